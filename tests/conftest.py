@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -7,7 +9,9 @@ import soundfile
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
-from support import DEMO
+from support import DEMO, ROOT
+
+NO_DOWNLOAD = 3  # the exit status of peer_models.py
 
 os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -57,3 +61,20 @@ def voices(tmp_path_factory, sample_samples, sample_turns, demo, demo_turns):
             take = samples[round(turn.start * 16000) : round(turn.end * 16000)]
             soundfile.write(folder / turn.speaker / f"{turn.start}.wav", take, 16000)
     return folder
+
+
+@pytest.fixture(scope="session")
+def campplus(pytestconfig):
+    return peer_model(pytestconfig, "campplus", ".onnx")
+
+
+def peer_model(config, name, ending):
+    """Fetched once, and kept in pytest's cache."""
+    path = config.cache.mkdir("peer-models") / f"{name}{ending}"
+    if not path.exists():
+        command = [sys.executable, ROOT / "recipes/benchmark/peer_models.py", path.parent, name]
+        process = subprocess.run(command, capture_output=True, text=True)
+        if process.returncode == NO_DOWNLOAD:
+            pytest.skip(process.stderr.splitlines()[-1])
+        assert process.returncode == 0, process.stderr
+    return path

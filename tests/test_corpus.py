@@ -3,8 +3,9 @@
 import pytest
 
 import eigenturn
+from eigenturn.audio import read_samples
 from eigenturn.evaluation.scoring import Errors, score
-from eigenturn.formats.collection import read_collection
+from eigenturn.formats.collection import read_collection, referenced_recordings
 from eigenturn.formats.media import files_below
 
 
@@ -55,3 +56,18 @@ def test_default(corpus, name, count, der, ser):
 def test_the_expected_error_finds_the_bad_calls(corpus):
     ranked = sorted(scored(corpus / "dev/calls"), key=lambda pair: -pair[0].confidence.expected_error)
     assert pooled(ranked[len(ranked) // 5 :])["SER"] <= 0.55 * pooled(ranked)["SER"]
+
+
+def test_streaming_is_close_to_offline(corpus):
+    online, offline = Errors(), Errors()
+    for file, reference in list(referenced_recordings(corpus / "dev/calls").items())[:12]:
+        stream = eigenturn.Stream(8000)
+        online += score(reference, stream.feed(read_samples(file, 8000)) + stream.finish())
+        offline += score(reference, eigenturn.diarize(file).turns)
+    assert online.rates()["DER"] <= offline.rates()["DER"] + 2
+
+
+@pytest.mark.parametrize(("name", "count", "ser"), [("real_calls", 2, 0.6), ("real_rooms", None, 8.1)])
+def test_hybrid(corpus, campplus, name, count, ser):
+    results = scored(corpus / "dev" / name, config="hybrid", embedding=campplus, num_speakers=count)
+    assert pooled(results)["SER"] <= ser

@@ -2,7 +2,7 @@ import numpy as np
 import scipy.fft
 import torch
 
-from eigenturn.audio import open_audio, read_samples
+from eigenturn.audio import Audio, open_audio, read_samples
 from eigenturn.features import Filterbank, Mfcc, slope
 
 BANK = Filterbank(0.025, 0.01, 32, 8)
@@ -31,7 +31,7 @@ def test_a_dc_offset_changes_nothing(demo):
 
 
 def test_block_sizes_change_nothing(demo):
-    whole, pieces = (np.concatenate(list(BANK.stream(np.array_split(demo, n), 16000))) for n in (1, 777))
+    whole, pieces = (BANK(Audio("demo", 16000, iter(np.array_split(demo, n)))).power for n in (1, 777))
     np.testing.assert_array_equal(whole, pieces)
 
 

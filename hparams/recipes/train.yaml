@@ -64,7 +64,7 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
 count_conversations: 3600
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
 fit_calibration: !name:eigenturn.training.calibration.fit_calibration
-    penalty: 10
+    penalty: 100
 fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
     clustering: !ref <clustering>
     rounds: 3

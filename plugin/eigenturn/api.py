@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from eigenturn.audio import AudioSource, open_audio, uri_of
-from eigenturn.formats.regions import SpeechFiles
+from eigenturn.formats.regions import RttmFiles
+from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer
 from eigenturn.result import Diarization
 from eigenturn.turns import Region, SpeakerCount, Turn
@@ -24,6 +25,8 @@ def diarize(
     config: str | os.PathLike[str] = "default",
     model: str | os.PathLike[str] | None = None,
     speech: Speech | None = None,
+    embedding: EmbeddingSource | None = None,
+    budget: float | None = None,
 ) -> Diarization:
     """Find who spoke when.
 
@@ -37,19 +40,22 @@ def diarize(
         model: A trained model's file or folder, in place of the bundled one.
         speech: Where speech is, in place of the detector: an RTTM file, a folder of them,
             turns, or (start, end) pairs in seconds.
+        embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
+            from 16 kHz samples to a vector.
+        budget: The largest share of the recording that the embedding may hear.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.
     """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer, uri = load_diarizer(config, model), uri_of(audio)
+    diarizer, uri = load_diarizer(config, model, embedding, budget), uri_of(audio)
     with open_audio(audio, sample_rate) as opened:
         return diarizer(opened, uri, count, _regions(speech, uri))
 
 
 def _regions(speech: Speech | None, uri: str) -> list[Region] | None:
     if isinstance(speech, str | os.PathLike):
-        return SpeechFiles(Path(speech)).regions(uri)
+        speech = RttmFiles(Path(speech)).turns(uri)
     if speech is None:
         return None
     return [(part.start, part.end) if isinstance(part, Turn) else part for part in speech]

@@ -5,12 +5,15 @@ diarizing, and on torch, with gradients, for training.
 """
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.fft
 from array_api_compat import array_namespace, device
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
@@ -104,3 +107,12 @@ def with_margin(part: slice, margin: int) -> tuple[slice, slice]:
     """`part` widened on each side, and where `part` lies within that."""
     start = max(part.start - margin, 0)
     return slice(start, part.stop + margin), slice(part.start - start, part.stop - start)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Our products are too small to gain from threads, and one thread rounds the same every time."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+_thread_pools = cache(ThreadpoolController)

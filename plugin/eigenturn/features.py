@@ -1,8 +1,9 @@
 """Samples to frames: band powers, and the cepstra made from them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from eigenturn.arrays import (
     slices,
     sliding_windows,
 )
-from eigenturn.audio import Audio
+from eigenturn.audio import Audio, Spool
 from eigenturn.turns import FrameClock, Seconds
 
 NARROW_RATE = 8000
@@ -30,11 +31,12 @@ CHUNK = 1 << 16  # samples transformed at once, few enough to stay in the CPU's 
 
 @dataclass(frozen=True)
 class Spectrogram:
-    """A whole recording as band powers, (n_frames, n_bands)."""
+    """A whole recording as band powers, (n_frames, n_bands), and its `samples` if they were asked for."""
 
     power: Floats
     clock: FrameClock
     duration: Seconds
+    samples: Spool | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Filterbank:
         return FrameClock(self.hop)
 
     @property
+    def n_bands(self) -> int:
+        return self.narrow_bands + self.wide_bands
+
+    @property
     def edges(self) -> Floats:
         """In Hz: band i rises from edge i, peaks at edge i + 1 and ends at edge i + 2."""
         low, middle, high = np.log1p(np.array([50, 3750, 7400]) / 700)
@@ -61,39 +67,25 @@ class Filterbank:
         wide = np.linspace(middle, high, self.wide_bands + 1)[1:]
         return 700 * np.expm1(np.concatenate([narrow, wide]))
 
-    def __call__(self, audio: Audio) -> Spectrogram:
-        rate = WIDE_RATE if self.wide_bands and audio.rate > NARROW_RATE else NARROW_RATE
-        n_samples = 0
-
-        def counted() -> Iterator[Floats]:
-            nonlocal n_samples
-            for block in audio.blocks(rate):
-                n_samples += len(block)
-                yield block
-
+    def __call__(self, audio: Audio, keep_samples: bool = False) -> Spectrogram:
+        rate = WIDE_RATE if keep_samples and audio.rate > NARROW_RATE else self.rate_for(audio.rate)
+        framer, samples, n_samples = Framer(self, rate, CHUNK), Spool(rate) if keep_samples else None, 0
         # A bytearray grows in place; joining a list of blocks would double the peak memory.
         buffer = bytearray()
-        for power in self.stream(counted(), rate):
-            buffer += power.data
-        power = np.frombuffer(buffer, np.float32).reshape(-1, self.narrow_bands + self.wide_bands)
+        for block in chain(audio.blocks(rate), [None]):
+            for power in framer(block):
+                buffer += power.data
+            if block is not None:
+                n_samples += len(block)
+                if samples:
+                    samples.append(block)
+        power = np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands)
         n_frames = -(-n_samples // round(self.hop * rate))
-        return Spectrogram(power[:n_frames], self.clock, n_samples / rate)
+        return Spectrogram(power[:n_frames], self.clock, n_samples / rate, samples)
 
-    def stream(self, blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
-        """Band powers of frames centred on their hops, in chunks that ignore the blocks' sizes."""
-        window, hop = round(self.window * rate), round(self.hop * rate)
-        stride = CHUNK // hop * hop
-        span = stride + window - hop
-        pending = None
-        for block in blocks:
-            if pending is None:
-                pending = np.repeat(block[:1], (window - hop) // 2)
-            pending = np.concatenate([pending, block])
-            while len(pending) >= span:
-                yield self.power(pending[:span], rate)
-                pending = pending[stride:]
-        if pending is not None:
-            yield self.power(np.pad(pending, (0, window), mode="edge"), rate)
+    def rate_for(self, native_rate: int) -> int:
+        """The lowest rate that holds all the bands that a recording has."""
+        return WIDE_RATE if self.wide_bands and native_rate > NARROW_RATE else NARROW_RATE
 
     def power(self, samples: Array, rate: int) -> Array:
         """(..., n_samples) to (..., n_frames, n_bands), for the frames that fit whole."""
@@ -111,6 +103,34 @@ class Filterbank:
         triangles = [np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(len(edges) - 2)]
         emphasis = np.minimum(1 + (edges[1:-1] / 700) ** 2, 40)
         return (np.stack(triangles, axis=1) * emphasis).astype(np.float32)
+
+
+class Framer:
+    """Blocks of samples to the band powers of frames centred on their hops. None ends the audio.
+
+    It works on about `chunk` samples at a time, whatever the sizes of the blocks. Without a
+    `chunk` it gives each frame as soon as it is whole.
+    """
+
+    def __init__(self, filterbank: Filterbank, rate: int, chunk: int | None) -> None:
+        self._filterbank, self._rate = filterbank, rate
+        self._window, self._hop = round(filterbank.window * rate), round(filterbank.hop * rate)
+        self._stride = chunk and chunk // self._hop * self._hop
+        self._pending: Floats | None = None
+
+    def __call__(self, block: Floats | None) -> Iterator[Floats]:
+        if block is None:
+            if self._pending is not None:
+                yield self._filterbank.power(np.pad(self._pending, (0, self._window), "edge"), self._rate)
+            return
+        if self._pending is None:
+            self._pending = np.repeat(block[:1], (self._window - self._hop) // 2)
+        self._pending = np.concatenate([self._pending, block])
+        overlap = self._window - self._hop
+        stride = self._stride or max((len(self._pending) - overlap) // self._hop, 1) * self._hop
+        while len(self._pending) >= stride + overlap:
+            yield self._filterbank.power(self._pending[: stride + overlap], self._rate)
+            self._pending = self._pending[stride:]
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import json
 import os
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any, Self, get_args, get_type_hints
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
 from eigenturn.arrays import Floats
+from eigenturn.confidence.calibration import Calibration
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import Filterbank, Mfcc
 from eigenturn.formats.files import write_atomically
@@ -42,7 +43,7 @@ class Model:
     speech: SpeechModel
     speakers: SpeakerModel
     redundancy: QuadraticLogistic
-    calibration: QuadraticLogistic
+    calibration: Calibration | None
     cepstral: CepstralModel
 
     @classmethod
@@ -89,9 +90,9 @@ def _flatten(part: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def _assemble(kind: Any, leaves: dict[str, Any], prefix: str = "") -> Any:
-    return kind(
-        **{
-            name: _assemble(hint, leaves, f"{prefix}{name}.") if is_dataclass(hint) else leaves[prefix + name]
-            for name, hint in get_type_hints(kind).items()
-        }
-    )
+    parts = {}
+    for name, hint in get_type_hints(kind).items():
+        inner = next(filter(is_dataclass, (hint, *get_args(hint))), None)  # `Part` or `Part | None`
+        is_leaf = inner is None or prefix + name in leaves
+        parts[name] = leaves[prefix + name] if is_leaf else _assemble(inner, leaves, f"{prefix}{name}.")
+    return kind(**parts)

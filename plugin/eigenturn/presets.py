@@ -1,14 +1,17 @@
 """Building a diarizer from a preset or from a user's hyperpyyaml file."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from hyperpyyaml import load_hyperpyyaml
 
 from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.hybrid import HybridMethod
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.model import BUNDLED, model_file
+from eigenturn.neural.embedding import EmbeddingSource, load_embedding
 
 PRESETS = Path(__file__).parent / "hparams" / "presets"
 """In a checkout, `hparams` is a link to the folder at the top; the wheel holds a copy."""
@@ -19,7 +22,10 @@ def preset_names() -> list[str]:
 
 
 def load_diarizer(
-    config: str | os.PathLike[str] = "default", model: str | os.PathLike[str] | None = None
+    config: str | os.PathLike[str] = "default",
+    model: str | os.PathLike[str] | None = None,
+    embedding: EmbeddingSource | None = None,
+    budget: float | None = None,
 ) -> Diarizer:
     """A config file is code: loading it calls whatever it names."""
     path = PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
@@ -28,7 +34,19 @@ def load_diarizer(
     weights = model_file(BUNDLED if model is None else model).absolute()
     with blaming(weights):
         changed = (path.stat().st_mtime_ns, weights.stat().st_mtime_ns)
-    return _build(path.absolute(), weights, changed)
+    diarizer = _build(path.absolute(), weights, changed)
+    if embedding is None and budget is None:
+        return diarizer
+    method = diarizer.method
+    if not isinstance(method, HybridMethod):
+        raise EigenturnError(
+            f"{config}: uses no neural embedding; an embedding and a budget need the hybrid preset"
+        )
+    if embedding is not None:
+        method = replace(method, embedding=load_embedding(embedding))
+    if budget is not None:
+        method = replace(method, budget=budget, least_budget=0)
+    return replace(diarizer, method=method)
 
 
 @lru_cache(maxsize=8)

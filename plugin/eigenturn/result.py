@@ -25,21 +25,31 @@ class Confidence:
     """How far to trust a result. A figure that cannot be computed is None.
 
     `expected_error` is the share of the speech, from 0 to 1, that is expected to have the wrong speaker.
+    The others are Toledo-Ronen and Aronowitz's measures; the last four need two speakers or more.
     """
 
     spectral_ratio: float | None = None
     expected_error: float | None = None
+    eigenvalue_spread: float | None = None
+    dunn: float | None = None
+    davies_bouldin: float | None = None
+    c_index: float | None = None
+    silhouette: float | None = None
 
 
 @dataclass(frozen=True)
 class Diarization:
-    """Who spoke when in one recording. `warnings` says where a request could not be met."""
+    """Who spoke when in one recording. `warnings` says where a request could not be met.
+
+    `neural_seconds` is how much of the audio a neural embedding heard.
+    """
 
     uri: str
     duration: Seconds
     turns: tuple[Turn, ...]
     confidence: Confidence
     warnings: tuple[str, ...] = ()
+    neural_seconds: Seconds = 0.0
 
     @property
     def speakers(self) -> list[str]:
@@ -54,6 +64,7 @@ class Diarization:
             "turns": [asdict(turn) for turn in self.turns],
             "confidence": asdict(self.confidence),
             "warnings": list(self.warnings),
+            "neural_seconds": self.neural_seconds,
         }
 
     def render(self, format: Format) -> str:

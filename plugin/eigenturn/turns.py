@@ -33,6 +33,10 @@ class Turn:
         return self.end - self.start
 
 
+def speaker_name(number: int) -> str:
+    return f"SPEAKER_{number:02d}"
+
+
 @dataclass(frozen=True)
 class SpeakerCount:
     """The range in which the number of speakers lies. `most` is None where there is no limit."""
@@ -78,14 +82,34 @@ class FrameClock:
             inside[self.frames(start) : self.frames(end)] = True
         return inside
 
-    def turns(self, labels: Ints, duration: Seconds, doubts: Floats | None = None) -> tuple[Turn, ...]:
-        """The turns of frame labels, with speakers numbered in the order in which they first speak."""
-        names: dict[int, str] = {}
+    def labels(self, turns: Iterable[Turn], n_frames: int) -> Ints:
+        """A speaker's number for each frame, or NOBODY where nobody speaks, or several people do."""
+        regions: dict[str, list[Region]] = {}
+        for turn in turns:
+            regions.setdefault(turn.speaker, []).append((turn.start, turn.end))
+        labels, voices = np.zeros(n_frames, int), np.zeros(n_frames, int)
+        for label, own in enumerate(regions.values()):
+            speaks = self.mask(own, n_frames)
+            labels[speaks] = label
+            voices += speaks
+        return np.where(voices == 1, labels, NOBODY)
+
+    def turns(
+        self,
+        labels: Ints,
+        duration: Seconds,
+        doubts: Floats | None = None,
+        first_frame: int = 0,
+        names: dict[int, str] | None = None,
+    ) -> tuple[Turn, ...]:
+        """The turns of frame labels. Speakers are numbered as they first speak, and added to `names`."""
+        names = {} if names is None else names
         turns = []
         for first, stop in zip(*runs(labels), strict=True):
-            start, end = self.seconds(first), min(self.seconds(stop), round(duration, 3))
+            start = self.seconds(first_frame + first)
+            end = min(self.seconds(first_frame + stop), round(duration, 3))
             if labels[first] != NOBODY and start < end:
-                speaker = names.setdefault(labels[first], f"SPEAKER_{len(names):02d}")
+                speaker = names.setdefault(labels[first], speaker_name(len(names)))
                 confidence = None if doubts is None else round(1 - float(doubts[first:stop].mean()), 3)
                 turns.append(Turn(start, end, speaker, confidence))
         return tuple(turns)

@@ -4,15 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 import eigenturn
-from eigenturn.cli import app
-from support import DEMO, PRESETS
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+from support import DEMO, PRESETS, run
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -69,6 +63,8 @@ def test_only_our_own_unedited_files_are_replaced(tmp_path):
         (["--num-speakers", 0], "1 or more"),
         (["--min-speakers", 3, "--max-speakers", 2], "above"),
         (["--config", "pca", "--num-speakers", 3], "spectral preset"),
+        (["--config", "pca", "--max-expected-error", 0.1], "no calibration"),
+        (["--config", "hybrid"], "needs an embedding"),
         (["--config", "nope"], "nope: neither a preset"),
         (["--model", "nope"], "nope: No such file"),
         (["--model", DEMO], "not an eigenturn model"),

@@ -2,26 +2,20 @@ import numpy as np
 import pytest
 
 import eigenturn
-from eigenturn import Turn
 from eigenturn.audio import open_audio, read_samples
-from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.presets import load_diarizer
-from support import DEMO, cut, der, turns_by
+from support import DEMO, cut, der, shifted, turns_by
 
 
 def diarize(samples, **options):
     return eigenturn.diarize(samples, sample_rate=16000, **options)
 
 
-def shifted(turns, seconds):
-    return [Turn(turn.start + seconds, turn.end + seconds, turn.speaker) for turn in turns]
-
-
 def hears_wide_band(samples, rate):
     diarizer = load_diarizer()
     with open_audio(samples, rate) as audio:
         spectrogram = diarizer.filterbank(audio)
-    return Voiceprints.extract(diarizer.method.speakers, spectrogram, diarizer.detector(spectrogram), 1).wide
+    return diarizer.method.voiceprints(spectrogram, diarizer.detector(spectrogram)).wide
 
 
 def test_a_real_conversation(sample, sample_turns):

@@ -3,7 +3,7 @@ from pyannote.database.util import load_rttm
 
 from eigenturn import EigenturnError, Turn
 from eigenturn.formats import rttm
-from eigenturn.formats.regions import SpeechFiles
+from eigenturn.formats.regions import RttmFiles
 
 CLEAN = (
     "SPEAKER call 1 0.500 1.250 <NA> <NA> Zoë <NA> <NA>\nSPEAKER call 1 2.000 1.000 <NA> <NA> b <NA> <NA>\n"
@@ -47,10 +47,10 @@ def test_a_malformed_line_is_named(tmp_path, old, new):
 def test_regions_come_from_a_folder_or_a_shared_file(tmp_path):
     shared = saved(tmp_path, CLEAN + rttm.render("other", [Turn(7, 8, "a")]), "all.rttm")
     saved(tmp_path, CLEAN)
-    assert SpeechFiles(tmp_path).regions("call") == [(0.5, 1.75), (2, 3)]
-    assert SpeechFiles(shared).regions("other") == [(7, 8)]
+    assert RttmFiles(tmp_path).turns("call") == [Turn(0.5, 1.75, "Zoë"), Turn(2, 3, "b")]
+    assert [(turn.start, turn.end) for turn in RttmFiles(shared).turns("other")] == [(7, 8)]
 
 
 def test_another_recordings_regions_are_never_used(tmp_path):
     with pytest.raises(EigenturnError, match="no recording named other"):
-        SpeechFiles(saved(tmp_path, CLEAN)).regions("other")
+        RttmFiles(saved(tmp_path, CLEAN)).turns("other")

@@ -11,6 +11,7 @@ from eigenturn.audio import open_audio
 from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.model import Model
 from eigenturn.speech.trained import TrainedDetector
+from eigenturn.supervectors.pieces import Pieces
 from eigenturn.training.redundancy import Example
 from support import DEMO, ROOT, der
 
@@ -69,7 +70,7 @@ def test_the_trained_detector_and_extractor_work(trained, demo_turns):
         spectrogram = model.filterbank(audio)
     speech = spectrogram.clock.mask([(turn.start, turn.end) for turn in demo_turns], len(spectrogram.power))
     assert roc_auc_score(speech, TrainedDetector(model.speech).log_ratios(spectrogram)) > 0.85
-    example = Example.of(Voiceprints.extract(model.speakers, spectrogram, speech, 1), demo_turns)
+    example = Example.of(Voiceprints.extract(model.speakers, spectrogram, Pieces.cut(speech, 50)), demo_turns)
     truth = example.spoken.argmax(1)
     assert (example.prints.cosines(truth).argmax(1) == truth).mean() > 0.95
 

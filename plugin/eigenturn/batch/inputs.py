@@ -9,8 +9,8 @@ from pathlib import Path
 
 from eigenturn.audio import uri_of
 from eigenturn.formats.media import files_below
-from eigenturn.formats.regions import SpeechFiles
-from eigenturn.turns import Region
+from eigenturn.formats.regions import RttmFiles
+from eigenturn.turns import Region, Turn
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,11 @@ class Recording:
         name = self.name.name if own_file else self.name.as_posix()
         return os.fsencode(name).decode(errors="replace")
 
-    def regions(self, files: SpeechFiles | None) -> list[Region] | None:
-        return files.regions(uri_of(self.path), self.name.parent) if files else None
+    def turns(self, files: RttmFiles) -> list[Turn]:
+        return files.turns(uri_of(self.path), self.name.parent)
+
+    def regions(self, files: RttmFiles | None) -> list[Region] | None:
+        return [(turn.start, turn.end) for turn in self.turns(files)] if files else None
 
 
 def find_recordings(paths: Iterable[Path]) -> tuple[list[Recording], list[Path]]:

@@ -47,6 +47,11 @@ class OutputFolder:
             self._written[key].add(digest)
         write_atomically(self._folder / name, content)
 
+    def remove(self, name: Path) -> None:
+        self.check(name)
+        with blaming(self._folder / name):
+            (self._folder / name).unlink(missing_ok=True)
+
 
 def _digest(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=12).hexdigest()

@@ -9,13 +9,13 @@ from eigenturn.cli.confidence import confidence
 from eigenturn.cli.diarize import diarize
 from eigenturn.cli.score import score
 from eigenturn.cli.simulate import simulate
+from eigenturn.cli.stream import stream
 from eigenturn.cli.terminal import failing_in_one_line
+from eigenturn.telemetry import switch_off_telemetry
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command(no_args_is_help=True)(failing_in_one_line(diarize))
-app.command(no_args_is_help=True)(failing_in_one_line(confidence))
-app.command(no_args_is_help=True)(failing_in_one_line(score))
-app.command(no_args_is_help=True)(failing_in_one_line(simulate))
+for command in (diarize, stream, confidence, score, simulate):
+    app.command(no_args_is_help=True)(failing_in_one_line(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -31,3 +31,4 @@ def main(
     ] = False,
 ) -> None:
     """Who spoke when, fast, with a confidence."""
+    switch_off_telemetry()

@@ -11,7 +11,8 @@ from eigenturn.batch.inputs import Recording
 from eigenturn.batch.outputs import OutputFolder
 from eigenturn.cli import options
 from eigenturn.cli.terminal import complain, figure, for_each_recording, print_table
-from eigenturn.formats.regions import SpeechFiles
+from eigenturn.confidence.gate import Gate
+from eigenturn.formats.regions import RttmFiles
 from eigenturn.presets import load_diarizer
 from eigenturn.result import Diarization, Format
 from eigenturn.turns import SpeakerCount
@@ -25,19 +26,33 @@ def diarize(
     format: Annotated[Format | None, typer.Option(help="rttm unless chosen; on a terminal, a table.")] = None,
     config: options.Config = "default",
     model: options.ModelPath = None,
-    num_speakers: Annotated[int | None, typer.Option(help="The number of speakers, if known.")] = None,
+    num_speakers: options.NumSpeakers = None,
     min_speakers: Annotated[int | None, typer.Option(help="At least this many speakers.")] = None,
     max_speakers: Annotated[int | None, typer.Option(help="At most this many speakers.")] = None,
     speech: options.Speech = None,
+    embedding: options.Embedding = None,
+    budget: options.Budget = None,
+    max_expected_error: Annotated[
+        float | None, typer.Option(help="Reject recordings with a higher expected error, from 0 to 1.")
+    ] = None,
+    min_spectral_ratio: Annotated[
+        float | None, typer.Option(help="Reject recordings with a lower spectral ratio.")
+    ] = None,
+    keep_best: Annotated[
+        float | None, typer.Option(metavar="PERCENT", help="Reject all but the most trusted recordings.")
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find who spoke when."""
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer = load_diarizer(config, model)
+    diarizer = load_diarizer(config, model, embedding, budget)
     diarizer.method.check(count)
-    speech_files = SpeechFiles(speech) if speech else None
+    gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
+    gate.check(diarizer.method.calibrated)
+    speech_files = RttmFiles(speech) if speech else None
     folder = OutputFolder(output_dir, overwrite) if output_dir else None
     chosen = format or Format.RTTM
+    waiting: list[tuple[Recording, Diarization]] = []
 
     def work(recording: Recording) -> None:
         output = Path(f"{recording.name}.{chosen}")
@@ -48,14 +63,30 @@ def diarize(
             result = diarizer(audio, recording.uri(own_file=folder is not None), count, regions)
         for warning in result.warnings:
             complain(f"{recording.path}: {warning}")
-        if folder:
+        if keep_best is None:
+            deliver(recording, result, gate.objection(result.confidence))
+        else:
+            waiting.append((recording, result))
+
+    def deliver(recording: Recording, result: Diarization, objection: str | None) -> None:
+        output = Path(f"{recording.name}.{chosen}")
+        if objection:
+            complain(f"{recording.path}: rejected: {objection}")
+            if folder:
+                folder.remove(output)
+        elif folder:
             folder.write(output, result.render(chosen).encode())
         elif format is None and sys.stdout.isatty():
             _show(result)
         else:
             print(result.render(chosen), end="", flush=True)
 
-    for_each_recording(inputs, work)
+    try:
+        for_each_recording(inputs, work)
+    finally:
+        objections = gate.objections([result.confidence for _, result in waiting])
+        for (recording, result), objection in zip(waiting, objections, strict=True):
+            deliver(recording, result, objection)
 
 
 def _show(result: Diarization) -> None:
@@ -63,6 +94,7 @@ def _show(result: Diarization) -> None:
     title = f"{result.uri}: {len(result.speakers)} speaker(s) in {result.duration:.1f} s"
     title += "" if error is None else f", expected error {error:.1%}"
     title += "" if ratio is None else f", spectral ratio {ratio:.2f}"
+    title += f", {result.neural_seconds:.0f} s heard by the embedding" if result.neural_seconds else ""
     rows = (
         (t.speaker, *(figure(value, 2) for value in (t.start, t.end, t.confidence))) for t in result.turns
     )

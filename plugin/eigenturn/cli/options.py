@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from eigenturn.presets import preset_names
+
 Inputs = Annotated[
     list[Path],
     typer.Argument(
@@ -12,7 +14,7 @@ Inputs = Annotated[
     ),
 ]
 Config = Annotated[
-    str, typer.Option(metavar="PRESET_OR_YAML", help="default, pca, spectral, or a hyperpyyaml file.")
+    str, typer.Option(metavar="PRESET_OR_YAML", help=f"{', '.join(preset_names())}, or a hyperpyyaml file.")
 ]
 ModelPath = Annotated[
     Path | None, typer.Option(help="A trained model's file or folder, in place of the bundled one.")
@@ -23,4 +25,15 @@ Speech = Annotated[
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Also replace files that eigenturn did not write.")
+]
+NumSpeakers = Annotated[int | None, typer.Option(help="The number of speakers, if known.")]
+Embedding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="For --config hybrid: an ONNX file, a SpeechBrain or pyannote model, or hf://owner/name.",
+    ),
+]
+Budget = Annotated[
+    float | None, typer.Option(help="The largest share of a recording, 0 to 1, that the embedding may hear.")
 ]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec
+from typing import Any
 
 import typer
 from rich.console import Console
@@ -14,16 +14,14 @@ from rich.table import Column, Table
 from eigenturn.batch.inputs import Recording, find_recordings
 from eigenturn.errors import EigenturnError
 
-Arguments = ParamSpec("Arguments")
-
 
 def complain(message: object) -> None:
     print(f"eigenturn: {_printable(str(message))}", file=sys.stderr)
 
 
-def failing_in_one_line(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
+def failing_in_one_line(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
-    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+    def guarded(*args: Any, **kwargs: Any) -> None:
         try:
             command(*args, **kwargs)
         except EigenturnError as error:

@@ -1,6 +1,6 @@
 """Clustering by starting with too many clusters, and dissolving the redundant ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,10 +41,8 @@ class PruningClustering:
             originals, replays = _originals(prints, count.least)
             heard = prints[originals]
             return self.prune(heard, self.seed(heard, count.least), count)[replays]
-        labels = np.zeros(len(prints), int)
-        for section in prints.sections(SECTION):
-            labels[section] = labels.max() + 1 + self(prints[section], SpeakerCount(count.least))
-        return self._link(prints, gapless(labels), count)
+        sections = [self(prints[part], SpeakerCount(count.least)) for part in prints.sections(SECTION)]
+        return self.link(prints, sections, count)
 
     def seed(self, prints: Voiceprints, least: int) -> Ints:
         """Ward's clusters, more than are likely to be speakers. Pruning only ever lowers their number."""
@@ -64,7 +62,8 @@ class PruningClustering:
         """`doubt` gives log odds to add for each cluster of a labelling."""
         while labels.max() + 1 > count.least:
             clusters, measures = evidence(prints, labels)
-            log_odds = self.model.log_odds(measures) + (doubt(labels)[clusters] if doubt else 0)
+            further = prints.redundancy(labels) + (doubt(labels) if doubt else 0)
+            log_odds = self.model.log_odds(measures) + further[clusters]
             if log_odds.max() <= self.threshold and labels.max() + 1 == count.clamp(labels.max() + 1):
                 break
             labels = self.reassign(prints, labels, count.least, without=clusters[log_odds.argmax()])
@@ -72,18 +71,25 @@ class PruningClustering:
 
     def reassign(self, prints: Voiceprints, labels: Ints, least: int, without: int | None = None) -> Ints:
         """Decode the pieces against the clusters' centres, keeping `least` clusters or more."""
-        scores = self.sharpness * prints.seconds[:, None] * prints.cosines(labels)
+        cosines = prints.cosines(labels)
         if without is not None:
-            scores[:, without] = -1e4
-        decoded = gapless(
-            viterbi(scores, np.where(prints.after_pause, self.pause_switch_cost, self.switch_cost))
-        )
+            cosines[:, without] = -1e4
+        decoded = gapless(self.decode(prints, cosines))
         if decoded.max() + 1 >= least:
             return decoded
-        return gapless(np.where(labels == without, scores.argmax(1), labels))
+        return gapless(np.where(labels == without, cosines.argmax(1), labels))
 
-    def _link(self, prints: Voiceprints, labels: Ints, count: SpeakerCount) -> Ints:
-        """Join the speakers of all sections, by pruning a sample that holds some of each."""
+    def decode(self, prints: Voiceprints, cosines: Floats) -> Ints:
+        """The best sequence of clusters, from each piece's cosine with each."""
+        costs = np.where(prints.after_pause, self.pause_switch_cost, self.switch_cost)
+        return viterbi(self.sharpness * prints.seconds[:, None] * cosines, costs)
+
+    def link(self, prints: Voiceprints, sections: Sequence[Ints], count: SpeakerCount) -> Ints:
+        """Join the speakers of separately labelled sections, by pruning a sample that holds some of each."""
+        if len(sections) == 1:
+            return sections[0]
+        firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
+        labels = np.concatenate([section + first for section, first in zip(sections, firsts, strict=False)])
         sums = np.zeros((labels.max() + 1, prints.vectors.shape[1]))
         np.add.at(sums, labels, prints.weighted)
         tree = linkage(_distances(unit_length(sums)), "average")

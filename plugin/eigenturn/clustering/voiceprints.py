@@ -1,41 +1,51 @@
 """What clustering knows about a recording's pieces of speech."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from eigenturn.arrays import Bools, Floats, Ints, one_hot, slices, unit_length
 from eigenturn.features import Spectrogram
 from eigenturn.supervectors.pieces import Pieces
 from eigenturn.supervectors.trained import SpeakerModel
-from eigenturn.turns import FrameClock, Seconds
+from eigenturn.turns import FrameClock
 
 REPLAY = 0.06  # a cosine distance below any between two utterances, even of one speaker
+BACKGROUND_SPAN = 301  # frames
 LOUD = 0.6  # of `relative_log_power`: about 10 dB below the surrounding level
 
 
 @dataclass(frozen=True)
 class Voiceprints:
-    """For each piece, a unit vector, a mean log spectrum and a log power.
+    """For each piece, a unit vector, a mean log spectrum, a log power, and that of the background.
 
-    `wide` says whether the wide band was heard."""
+    `wide` says whether the wide band was heard.
+    """
 
     pieces: Pieces
     vectors: Floats
     spectra: Floats
     levels: Floats
+    backgrounds: Floats
     wide: bool
     clock: FrameClock
 
     @classmethod
-    def extract(cls, model: SpeakerModel, spectrogram: Spectrogram, speech: Bools, longest: Seconds) -> Self:
-        power, pieces = spectrogram.power, Pieces.cut(speech, spectrogram.clock.frames(longest))
-        wide = model.hears_wide_band(power, pieces)
+    def extract(
+        cls, model: SpeakerModel, spectrogram: Spectrogram, pieces: Pieces, wide: bool | None = None
+    ) -> Self:
+        power = spectrogram.power
+        wide = model.hears_wide_band(power, pieces) if wide is None else wide
         narrow = power[:, : len(model.narrow.frames.weights)]
-        energy = np.add.reduceat((narrow @ np.ones(narrow.shape[1], np.float32)) * speech, pieces.starts)
+        total = narrow @ np.ones(narrow.shape[1], np.float32)
+        energy = np.add.reduceat(total[pieces.frames()], np.cumsum(pieces.lengths) - pieces.lengths)
         levels = np.log(energy / pieces.lengths + 1e-20)
+        quietest = minimum_filter1d(uniform_filter1d(total, 5), BACKGROUND_SPAN)[pieces.starts]
+        backgrounds = np.log(np.maximum(quietest, 1e-20))
         vectors, spectra = [], []
         for part in slices(len(pieces), 24):
             grid, inside = pieces[part].grid()
@@ -43,23 +53,49 @@ class Voiceprints:
             vectors.append(model.embed(frames, inside, wide))
             loud = inside * (np.float32(1e-3) + (frames[..., : narrow.shape[1]].mean(-1) > LOUD))
             spectra.append((loud[:, None] @ frames)[:, 0] / loud.sum(1, keepdims=True))
-        return cls(pieces, np.concatenate(vectors), np.concatenate(spectra), levels, wide, spectrogram.clock)
+        return cls(
+            pieces,
+            np.concatenate(vectors),
+            np.concatenate(spectra),
+            levels,
+            backgrounds,
+            wide,
+            spectrogram.clock,
+        )
 
     def __len__(self) -> int:
         return len(self.pieces)
 
     def __getitem__(self, part: slice | Ints) -> Self:
-        return replace(
-            self,
-            pieces=self.pieces[part],
-            vectors=self.vectors[part],
-            spectra=self.spectra[part],
-            levels=self.levels[part],
-        )
+        return replace(self, **{name: rows[part] for name, rows in self._rows().items()})
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        first = parts[0]
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in first._rows()
+            if name != "pieces"
+        }
+        return replace(first, pieces=Pieces.concatenate([part.pieces for part in parts]), **arrays)
+
+    def parts(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _rows(self) -> dict[str, Any]:
+        """The parts that have an entry for each piece."""
+        return {name: part for name, part in self.parts().items() if isinstance(part, np.ndarray | Pieces)}
+
+    def delayed(self, frames: int) -> Self:
+        return replace(self, pieces=Pieces(self.pieces.starts + frames, self.pieces.lengths))
 
     def sections(self, longest: int) -> list[slice]:
         """Equal stretches of at most `longest` pieces."""
         return list(slices(len(self), -(-len(self) // -(-len(self) // longest))))
+
+    def stretches(self, labels: Ints) -> Ints:
+        """Numbers each run of one speaker's pieces between two pauses."""
+        return np.cumsum(self.after_pause | (np.diff(labels, prepend=-1) != 0)) - 1
 
     def blended(self) -> Floats:
         """Steadier unit vectors: each piece with half of its neighbours in the same breath."""
@@ -91,6 +127,18 @@ class Voiceprints:
         squares[own] += self.seconds**2 - 2 * self.seconds * products[own]
         products[own] -= self.seconds
         return products / np.sqrt(np.maximum(squares, 1e-3))
+
+    @cached_property
+    def eigenvalues(self) -> tuple[Floats, Floats]:
+        """Of the vectors about their mean, and about zero, falling. Each piece counts for its length."""
+        weights = self.seconds / self.seconds.sum()
+        mean, moments = weights @ self.vectors, ((self.vectors.T * weights) @ self.vectors).astype(float)
+        centred, uncentred = np.linalg.eigvalsh([moments - np.outer(mean, mean), moments])[:, ::-1]
+        return centred, uncentred
+
+    def redundancy(self, labels: Ints) -> Floats:
+        """What evidence beyond the supervectors adds to each cluster's log odds of being redundant."""
+        return np.zeros(labels.max() + 1)
 
     @cached_property
     def seconds(self) -> Floats:

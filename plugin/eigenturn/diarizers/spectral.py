@@ -9,10 +9,10 @@ from eigenturn.arrays import Bools, Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
 from eigenturn.clustering.resegmentation import Resegmentation, after_pause
 from eigenturn.clustering.spectral import cluster_rows, eigengap_count, spectrum
-from eigenturn.confidence.spectral_ratio import spectral_ratio
-from eigenturn.diarizers.diarizer import Labelling
+from eigenturn.confidence.scatter import Scatter, middles
+from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio
+from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Spectrogram
-from eigenturn.result import Confidence
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.supervectors.extractor import SupervectorExtractor
 from eigenturn.supervectors.statistics import AlignedFrames
@@ -24,7 +24,7 @@ UTTERANCES_PER_SPEAKER = 6
 
 
 @dataclass(frozen=True)
-class SpectralMethod:
+class SpectralMethod(Method):
     """Cuts speech into utterances, and clusters their supervectors by the affinity's eigenvectors.
 
     Beyond the publication: long utterances are cut in pieces and turns are resegmented, so a change
@@ -43,12 +43,8 @@ class SpectralMethod:
     max_utterance: Seconds = 5.0
     piece: Seconds = 2.0
 
-    def check(self, count: SpeakerCount) -> None:
-        """Any count will do."""
-
-    def confidence(self, spectrogram: Spectrogram, speech: Bools) -> Confidence:
-        supervectors = self._utterances(spectrogram, speech)[2]
-        return Confidence(spectral_ratio(principal_axes(supervectors, 2)[0]))
+    def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
+        return _scatter(*self._utterances(spectrogram, speech)[1:])
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         aligned, utterance_of_frame, supervectors = self._utterances(spectrogram, speech)
@@ -57,7 +53,7 @@ class SpectralMethod:
             labels = self.resegmentation(
                 aligned, labels, after_pause(np.flatnonzero(speech)), spectrogram.clock
             )
-        return Labelling(labels, Confidence(spectral_ratio(principal_axes(supervectors, 2)[0])))
+        return Labelling(labels, _scatter(utterance_of_frame, supervectors))
 
     def cluster(self, supervectors: Floats, count: SpeakerCount) -> Ints:
         if count.most == 1 or (count.least == 1 and _unevenness(supervectors) < self.lone_below):
@@ -98,6 +94,12 @@ class SpectralMethod:
             pieces = length // clock.frames(self.piece) if length > clock.frames(self.max_utterance) else 1
             begins[start + np.arange(pieces) * length // pieces] = 1
         return np.cumsum(begins) - 1
+
+
+def _scatter(utterance_of_frame: Ints, supervectors: Floats) -> Scatter:
+    eigenvalues = principal_axes(supervectors, MOST_AXES)[0]
+    ratio = any_count_ratio(eigenvalues, len(supervectors))
+    return Scatter(supervectors, middles(np.bincount(utterance_of_frame)), eigenvalues, ratio)
 
 
 def _sample(supervectors: Floats) -> Floats:

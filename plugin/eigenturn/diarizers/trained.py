@@ -1,26 +1,27 @@
 """The default method: trained supervectors, a learnt count, and resegmentation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.clustering.pruning import SECTION, PruningClustering
-from eigenturn.clustering.resegmentation import Resegmentation, after_pause
+from eigenturn.clustering.resegmentation import Resegmentation, TurnModel, after_pause
 from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.calibration import Calibration
-from eigenturn.confidence.spectral_ratio import spectral_ratio
-from eigenturn.diarizers.diarizer import Labelling
+from eigenturn.confidence.scatter import Scatter, middles
+from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Spectrogram
-from eigenturn.result import Confidence
+from eigenturn.supervectors.pieces import Pieces
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import SpeakerCount
 
 PIECE = 1.0  # seconds; the count and the calibration are trained on pieces of this length
+RESEGMENTATION = Resegmentation(TurnModel(switch_cost=42, pause_switch_cost=8, min_turn=0.2), passes=1)
 
 
 @dataclass(frozen=True)
-class TrainedMethod:
+class TrainedMethod(Method):
     """Clusters pieces of speech by their embeddings, then moves the boundaries frame by frame.
 
     In that last step a frame also scores `cosine_weight` times its piece's cosine with each speaker,
@@ -29,30 +30,43 @@ class TrainedMethod:
 
     speakers: SpeakerModel
     clustering: PruningClustering
-    resegmentation: Resegmentation
+    resegmentation: Resegmentation = RESEGMENTATION
     calibration: Calibration | None = None
     cosine_weight: float = 10.0
 
-    def check(self, count: SpeakerCount) -> None:
-        """Any count will do."""
+    @property
+    def calibrated(self) -> bool:
+        return self.calibration is not None
 
-    def confidence(self, spectrogram: Spectrogram, speech: Bools) -> Confidence:
-        return _confidence(Voiceprints.extract(self.speakers, spectrogram, speech, PIECE))
+    def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
+        return Scatter.of(self.voiceprints(spectrogram, speech))
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
-        prints = Voiceprints.extract(self.speakers, spectrogram, speech, PIECE)
+        prints = self.voiceprints(spectrogram, speech)
         labels = self.clustering(prints, count)
-        cosines = prints.cosines(labels)
-        frames = [
-            self._resegment(spectrogram, prints[section], labels[section], cosines[section])
-            for section in prints.sections(SECTION)
-        ]
-        if self.calibration is None:
-            return Labelling(np.concatenate(frames), _confidence(prints))
-        doubts = self.calibration(prints, labels, own_count=count.least != count.most)
-        expected_error = round(float(np.average(doubts, weights=prints.seconds)), 4)
-        confidence = replace(_confidence(prints), expected_error=expected_error)
-        return Labelling(np.concatenate(frames), confidence, np.repeat(doubts, prints.pieces.lengths))
+        frames = self.resegment(spectrogram, prints, labels, prints.cosines(labels))
+        return labelling(prints, frames, self.doubts(prints, labels, count))
+
+    def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
+        pieces = Pieces.cut(speech, spectrogram.clock.frames(PIECE), labels)
+        prints = Voiceprints.extract(self.speakers, spectrogram, pieces)
+        return labelling(prints, labels, self.outside_doubts(prints, labels[middles(pieces.lengths)]))
+
+    def doubts(self, prints: Voiceprints, labels: Ints, count: SpeakerCount) -> Floats | None:
+        return self.calibration.doubts(prints, labels, self.clustering, count) if self.calibration else None
+
+    def outside_doubts(self, prints: Voiceprints, labels: Ints) -> Floats | None:
+        """For labels that our clustering did not give."""
+        return self.calibration.judge(prints, labels, self.clustering) if self.calibration else None
+
+    def voiceprints(self, spectrogram: Spectrogram, speech: Bools, wide: bool | None = None) -> Voiceprints:
+        pieces = Pieces.cut(speech, spectrogram.clock.frames(PIECE))
+        return Voiceprints.extract(self.speakers, spectrogram, pieces, wide)
+
+    def resegment(self, spectrogram: Spectrogram, prints: Voiceprints, labels: Ints, cosines: Floats) -> Ints:
+        """From a speaker for each piece to one for each speech frame."""
+        parts = prints.sections(SECTION)
+        return np.concatenate([self._resegment(spectrogram, prints[p], labels[p], cosines[p]) for p in parts])
 
     def _resegment(
         self, spectrogram: Spectrogram, prints: Voiceprints, labels: Ints, cosines: Floats
@@ -67,8 +81,6 @@ class TrainedMethod:
         return present[labels]
 
 
-def _confidence(prints: Voiceprints) -> Confidence:
-    if len(prints) < 2:
-        return Confidence()
-    covariance = np.cov(prints.vectors.T, aweights=prints.seconds)
-    return Confidence(spectral_ratio(np.linalg.eigvalsh(covariance)[::-1]))
+def labelling(prints: Voiceprints, frame_labels: Ints, piece_doubts: Floats | None) -> Labelling:
+    doubts = None if piece_doubts is None else np.repeat(piece_doubts, prints.pieces.lengths)
+    return Labelling(frame_labels, Scatter.of(prints), doubts)

@@ -1,5 +1,6 @@
 """Cutting speech into pieces short enough to have one speaker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,15 +17,22 @@ class Pieces:
     lengths: Ints
 
     @classmethod
-    def cut(cls, speech: Bools, longest: int) -> Self:
-        """Each stretch of speech becomes pieces of equal length."""
-        starts, stops = runs(speech)
+    def cut(cls, speech: Bools, longest: int, labels: Ints | None = None) -> Self:
+        """Each stretch of speech, or of one label among its frames, becomes pieces of equal length."""
+        kinds = speech.astype(np.int32)
+        if labels is not None:
+            kinds[speech] += labels
+        starts, stops = runs(kinds)
         starts, lengths = starts[speech[starts]], (stops - starts)[speech[starts]]
         counts = -(-lengths // longest)
         stretch = np.repeat(np.arange(len(counts)), counts)
         index = np.arange(len(stretch)) - (np.cumsum(counts) - counts)[stretch]
         begin, end = ((index + step) * lengths[stretch] // counts[stretch] for step in (0, 1))
         return cls(starts[stretch] + begin, end - begin)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([p.starts for p in parts]), np.concatenate([p.lengths for p in parts]))
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -1,42 +1,78 @@
 """Fitting the expected error on the mistakes made in simulated conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from numpy.random import Generator
 
-from eigenturn.arrays import Bools, Ints, one_hot
+from eigenturn.arrays import Bools, Floats, Ints, gapless, one_hot
+from eigenturn.clustering.matching import partners
 from eigenturn.clustering.pruning import PruningClustering
-from eigenturn.confidence.calibration import symptoms
+from eigenturn.confidence.calibration import Calibration, second_opinion, symptoms
+from eigenturn.evaluation.noises import log_uniform
 from eigenturn.logistic import QuadraticLogistic
 from eigenturn.training.redundancy import Example
 from eigenturn.training.regression import fit_logistic
 from eigenturn.turns import SpeakerCount
 
-PIECES_PER_LABELLING = 50
+PIECES_PER_LABELLING = 40
+
+Case = tuple[Example, Ints, Floats]
+"""A conversation, labels for its pieces, and their measures."""
 
 
 def fit_calibration(
     examples: Sequence[Example], clustering: PruningClustering, penalty: float
-) -> QuadraticLogistic:
-    """Each conversation is diarized with a free count, and with a given one that is sometimes wrong."""
+) -> Calibration:
     rng = np.random.default_rng(0)
-    rows = []
-    for example in examples:
-        given = max(1, example.spoken.shape[1] + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
-        for count in (SpeakerCount(), SpeakerCount(given, given)):
-            labels = clustering(example.prints, count)
-            measures = symptoms(example.prints, labels, clustering, count == SpeakerCount())
-            speech = example.spoken.max(1)
-            picked = rng.permutation(np.flatnonzero(speech > 0))[:PIECES_PER_LABELLING]
-            rows.append((measures[picked], mistakes(example, labels)[picked], speech[picked]))
-    measures, wrong, seconds = (np.concatenate(column) for column in zip(*rows, strict=True))
-    return fit_logistic(measures, wrong, seconds, penalty)
+    own = _fit(_own_cases(examples, clustering, rng), penalty, rng)
+    labellings = ((example, someone_elses_labels(example, clustering, rng)) for example in examples)
+    cases = ((x, labels, second_opinion(x.prints, labels, clustering, own)) for x, labels in labellings)
+    return Calibration(own, _fit(cases, penalty, rng))
 
 
 def mistakes(example: Example, labels: Ints) -> Bools:
     """The pieces in which their cluster's speaker says less than someone else."""
-    clusters, speakers = linear_sum_assignment(one_hot(labels) @ example.spoken, maximize=True)
-    matched = np.zeros((labels.max() + 1, example.spoken.shape[1]))
-    matched[clusters, speakers] = 1
-    return (matched[labels] * example.spoken).sum(1) < 0.9 * example.spoken.max(1)
+    speakers = partners(one_hot(labels) @ example.scored)[labels]
+    said = np.where(speakers >= 0, example.scored[np.arange(len(labels)), speakers], 0)
+    return said < 0.9 * example.scored.max(1)
+
+
+def someone_elses_labels(example: Example, clustering: PruningClustering, rng: Generator) -> Ints:
+    """What other diarizers give: the truth, or our clusters for some count, with faults of their kinds."""
+    prints, count = example.prints, example.spoken.shape[1]
+    labels = example.spoken.argmax(1)
+    if rng.random() < 0.25:
+        count = max(1, count + rng.choice([-1, 0, 1, 2]))
+        labels = clustering(prints, SpeakerCount(count, count))
+    stretch, victim = prints.stretches(labels), labels == rng.choice(labels)
+    if rng.random() < 0.15:  # two people merged
+        labels = np.where(victim, rng.choice(labels), labels)
+    if rng.random() < 0.15:  # one person split, from some moment on or at random
+        split = np.arange(len(labels)) > rng.integers(len(labels))
+        if rng.random() < 0.5:
+            split = (rng.random(len(labels)) < rng.uniform(0.05, 0.5))[stretch]
+        labels = np.where(victim & split, labels.max() + 1, labels)
+    if rng.random() < 0.4:  # stretches given to anyone
+        strayed = rng.random(len(labels)) < log_uniform(rng, 0.01, 1)
+        labels = np.where(strayed[stretch], rng.choice(labels, len(labels))[stretch], labels)
+    return gapless(labels)
+
+
+def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: Generator) -> Iterator[Case]:
+    """Each conversation is diarized with a free count, and with a given one that is sometimes wrong."""
+    for example in examples:
+        given = max(1, example.spoken.shape[1] + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
+        for count in (SpeakerCount(), SpeakerCount(given, given)):
+            labels = clustering(example.prints, count)
+            yield example, labels, symptoms(example.prints, labels, clustering, count == SpeakerCount())
+
+
+def _fit(cases: Iterable[Case], penalty: float, rng: Generator) -> QuadraticLogistic:
+    rows = []
+    for example, labels, measures in cases:
+        speech = example.scored.max(1)
+        picked = rng.permutation(np.flatnonzero(speech > 0))[:PIECES_PER_LABELLING]
+        rows.append((measures[picked], mistakes(example, labels)[picked], speech[picked]))
+    measures, wrong, seconds = (np.concatenate(column) for column in zip(*rows, strict=True))
+    return fit_logistic(measures, wrong, seconds, penalty)

@@ -16,30 +16,38 @@ from eigenturn.evaluation.acoustics import Sounds
 from eigenturn.evaluation.voices import Voice
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.logistic import QuadraticLogistic
+from eigenturn.supervectors.pieces import Pieces
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.regression import fit_logistic
 from eigenturn.training.scenes import analyse, random_conversation
 from eigenturn.turns import Turn
 
+COLLAR = 0.25  # seconds
 CONTENDERS = 3  # clusters learnt from at each step; the others are not close to being chosen
 
 
 @dataclass(frozen=True)
 class Example:
-    """`spoken` is (n_pieces, n_speakers): the seconds that each person really speaks in each piece."""
+    """`spoken` is (n_pieces, n_speakers): the seconds that each person really speaks in each piece.
+
+    `scored` is the same without the collar at each end of a turn.
+    """
 
     prints: Voiceprints
     spoken: Floats
+    scored: Floats
 
     @classmethod
     def of(cls, prints: Voiceprints, turns: Sequence[Turn]) -> "Example":
         starts = prints.pieces.starts * prints.clock.hop
         names = sorted({turn.speaker for turn in turns})
-        spoken = np.zeros((len(prints), len(names)))
+        seconds, collars = np.zeros((2, len(prints), len(names))), np.array([[0], [COLLAR]])
         for turn in turns:
-            shared = np.minimum(starts + prints.seconds, turn.end) - np.maximum(starts, turn.start)
-            spoken[:, names.index(turn.speaker)] += np.maximum(shared, 0)
-        return cls(prints, spoken)
+            ends = np.minimum(starts + prints.seconds, turn.end - collars)
+            seconds[..., names.index(turn.speaker)] += np.maximum(
+                ends - np.maximum(starts, turn.start + collars), 0
+            )
+        return cls(prints, *seconds)
 
     def redundant(self, labels: Ints) -> Bools:
         """A cluster is if a larger one has the same main speaker, or if it is mostly noise or a mixture."""
@@ -66,7 +74,8 @@ def simulated_examples(
         conversation = random_conversation(pool, sounds, np.random.default_rng([2, index]))
         spectrogram = analyse(conversation, filterbank)
         if conversation.turns and (speech := detector(spectrogram)).any():
-            yield Example.of(Voiceprints.extract(speakers, spectrogram, speech, PIECE), conversation.turns)
+            pieces = Pieces.cut(speech, spectrogram.clock.frames(PIECE))
+            yield Example.of(Voiceprints.extract(speakers, spectrogram, pieces), conversation.turns)
 
 
 def fit_redundancy(

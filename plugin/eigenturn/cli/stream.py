@@ -1,0 +1,42 @@
+"""`eigenturn stream`."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eigenturn.audio import open_live_audio
+from eigenturn.cli import options
+from eigenturn.stream import Stream
+from eigenturn.turns import Turn
+
+
+def stream(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="AUDIO_OR_-", readable=False, help="A file or pipe; - is standard input."),
+    ],
+    latency: Annotated[float, typer.Option(help="Seconds heard past a moment before it is labelled.")] = 2.0,
+    num_speakers: options.NumSpeakers = None,
+    raw_rate: Annotated[
+        int | None, typer.Option(min=1, help="Read headerless mono 16-bit little-endian PCM at this rate.")
+    ] = None,
+    model: options.ModelPath = None,
+) -> None:
+    """Diarize audio as it arrives. Prints a JSON line for each stretch of speech once it is final."""
+    with open_live_audio(sys.stdin.buffer if str(source) == "-" else source, raw_rate) as audio:
+        live = Stream(audio.rate, latency=latency, num_speakers=num_speakers, model=model)
+        try:
+            for block in audio.blocks(audio.rate):
+                _print(live.feed(block))
+        finally:
+            # Ctrl-C is how a microphone's stream ends, and what was heard is still owed its labels.
+            _print(live.finish())
+
+
+def _print(turns: Iterable[Turn]) -> None:
+    for turn in turns:
+        print(json.dumps({"start": turn.start, "end": turn.end, "speaker": turn.speaker}), flush=True)

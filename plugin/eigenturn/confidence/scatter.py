@@ -1,0 +1,49 @@
+"""The vectors in which a method sees a recording, and the measures that are read from them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from eigenturn.arrays import Floats, Ints
+from eigenturn.clustering.voiceprints import Voiceprints
+from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio, eigenvalue_spread
+from eigenturn.confidence.validity import validity_indices
+from eigenturn.result import Confidence
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """`vectors` are centred; `frames` says which speech frame lies in the middle of each.
+
+    `eigenvalues` are the largest of their covariance, falling.
+    """
+
+    vectors: Floats
+    frames: Ints
+    eigenvalues: Floats
+    spectral_ratio: float | None
+
+    @classmethod
+    def of(cls, prints: Voiceprints) -> Self:
+        centred, uncentred = prints.eigenvalues
+        vectors = prints.vectors - np.average(prints.vectors, axis=0, weights=prints.seconds)
+        ratio = any_count_ratio(centred, len(prints), uncentred)
+        return cls(vectors, middles(prints.pieces.lengths), centred[:MOST_AXES], ratio)
+
+    def confidence(self, labels: Ints | None = None, doubts: Floats | None = None) -> Confidence:
+        """Both arguments have an entry for each speech frame. Without them, it needs no diarization."""
+        count, dimensions = self.vectors.shape
+        variance = float(np.einsum("nd,nd->", self.vectors, self.vectors)) / count
+        figures = {
+            "spectral_ratio": self.spectral_ratio,
+            "eigenvalue_spread": eigenvalue_spread(self.eigenvalues[0], variance, min(count - 1, dimensions)),
+            "expected_error": None if doubts is None else doubts.mean(),
+            **({} if labels is None else validity_indices(self.vectors, labels[self.frames])),
+        }
+        return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})
+
+
+def middles(lengths: Ints) -> Ints:
+    """The middle frame of each of consecutive stretches."""
+    return np.cumsum(lengths) - (lengths + 1) // 2

@@ -1,0 +1,49 @@
+"""What a diarization method is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from eigenturn.arrays import Bools, Floats, Ints
+from eigenturn.confidence.scatter import Scatter
+from eigenturn.features import Spectrogram
+from eigenturn.result import Confidence
+from eigenturn.turns import Seconds, SpeakerCount
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """For each speech frame, a speaker and, from a calibrated method, the chance that it is wrong."""
+
+    labels: Ints
+    scatter: Scatter | None = None
+    doubts: Floats | None = None
+    neural_seconds: Seconds = 0.0
+
+    def confidence(self) -> Confidence:
+        return self.scatter.confidence(self.labels, self.doubts) if self.scatter else Confidence()
+
+
+class Method(ABC):
+    """A way to diarize. It is given at least half a second of speech."""
+
+    needs_samples = False
+    """Whether it listens to the spectrogram's `samples`."""
+
+    @property
+    def calibrated(self) -> bool:
+        return False
+
+    def check(self, count: SpeakerCount) -> None:  # noqa: B027
+        """Raise if the method can never give such a count."""
+
+    @abstractmethod
+    def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
+        """The recording's vectors, without diarizing."""
+
+    @abstractmethod
+    def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
+        """Tell the speakers apart."""
+
+    def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
+        """Say what it can of someone else's labels."""
+        return Labelling(labels, self.scatter(spectrogram, speech))

@@ -1,0 +1,1 @@
+"""One small interface to other people's speaker embedding models."""

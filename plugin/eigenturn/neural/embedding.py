@@ -1,0 +1,51 @@
+"""What a neural embedding is to eigenturn, and finding the one that a user names."""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import TypeAlias
+
+from eigenturn.arrays import Floats
+from eigenturn.errors import EigenturnError, blaming
+
+Embedding: TypeAlias = Callable[[Floats], Floats]
+"""From one speaker's samples at 16 kHz to a vector that is compared by cosine."""
+EmbeddingSource: TypeAlias = str | os.PathLike[str] | Embedding
+
+
+def load_embedding(source: EmbeddingSource) -> Embedding:
+    """An ONNX file, a SpeechBrain folder, a pyannote checkpoint or folder, or `hf://owner/name`."""
+    return source if callable(source) else _load(os.fspath(source))
+
+
+@lru_cache(maxsize=4)
+def _load(source: str) -> Embedding:
+    path = _download(source) if source.startswith("hf://") else Path(source)
+    if not path.exists():
+        raise EigenturnError(f"{source}: no such file or folder; a model on the hub is named hf://owner/name")
+    kind = _kind(path)
+    try:
+        with blaming(f"{source}: cannot be loaded as a {kind} model", Exception):
+            return import_module(f"eigenturn.neural.{kind}").load(path)
+    except EigenturnError as error:
+        if isinstance(error.__cause__, ModuleNotFoundError):
+            raise EigenturnError(f"{source}: {error.__cause__}; install eigenturn[{kind}]") from error
+        raise
+
+
+def _kind(path: Path) -> str:
+    if path.suffix.lower() == ".onnx":
+        return "onnx"
+    return "speechbrain" if (path / "hyperparams.yaml").exists() else "pyannote"
+
+
+def _download(source: str) -> Path:
+    """`hf://owner/name` is a whole repository, and `hf://owner/name/model.onnx` one file of it."""
+    parts = source.removeprefix("hf://").split("/")
+    with blaming(source, Exception):
+        from huggingface_hub import hf_hub_download, snapshot_download
+
+        repository, file = "/".join(parts[:2]), "/".join(parts[2:])
+        return Path(hf_hub_download(repository, file) if file else snapshot_download(repository))

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -9,9 +7,7 @@ import soundfile
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
-from support import DEMO, ROOT
-
-NO_DOWNLOAD = 3  # the exit status of peer_models.py
+from support import DEMO, peer_model
 
 os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -66,15 +62,3 @@ def voices(tmp_path_factory, sample_samples, sample_turns, demo, demo_turns):
 @pytest.fixture(scope="session")
 def campplus(pytestconfig):
     return peer_model(pytestconfig, "campplus", ".onnx")
-
-
-def peer_model(config, name, ending):
-    """Fetched once, and kept in pytest's cache."""
-    path = config.cache.mkdir("peer-models") / f"{name}{ending}"
-    if not path.exists():
-        command = [sys.executable, ROOT / "recipes/benchmark/peer_models.py", path.parent, name]
-        process = subprocess.run(command, capture_output=True, text=True)
-        if process.returncode == NO_DOWNLOAD:
-            pytest.skip(process.stderr.splitlines()[-1])
-        assert process.returncode == 0, process.stderr
-    return path

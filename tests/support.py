@@ -1,6 +1,10 @@
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from typer.testing import CliRunner
 
 from eigenturn import Turn
@@ -9,6 +13,7 @@ from eigenturn.evaluation.scoring import score
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "recipes/demo/synthetic_conversation.opus"
+NO_DOWNLOAD = 3  # the exit status of peer_models.py
 PRESETS = ["default", "pca", "spectral"]
 
 
@@ -31,3 +36,29 @@ def shifted(turns, seconds):
 
 def run(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def peer_model(config, name, ending):
+    """Fetched once, and kept in pytest's cache."""
+    path = config.cache.mkdir("peer-models") / f"{name}{ending}"
+    if not path.exists():
+        command = [sys.executable, ROOT / "recipes/benchmark/peer_models.py", path.parent, name]
+        process = subprocess.run(command, capture_output=True, text=True)
+        if process.returncode == NO_DOWNLOAD:
+            pytest.skip(process.stderr.splitlines()[-1])
+        assert process.returncode == 0, process.stderr
+    return path
+
+
+def write_protocol(folder, recordings):
+    """A pyannote.database protocol, Tiny.SpeakerDiarization.All, with the recordings in both subsets."""
+    (folder / "all.lst").write_text("".join(f"{path.stem}\n" for path in recordings))
+    (folder / "all.uem").write_text("".join(f"{path.stem} 1 0 30\n" for path in recordings))
+    (folder / "all.rttm").write_text("".join(path.with_suffix(".rttm").read_text() for path in recordings))
+    subset = {"uri": "all.lst", "annotation": "all.rttm", "annotated": "all.uem"}
+    database = {
+        "Databases": {"Tiny": [str(path.parent / f"{{uri}}{path.suffix}") for path in recordings]},
+        "Protocols": {"Tiny": {"SpeakerDiarization": {"All": {"development": subset, "test": dict(subset)}}}},
+    }
+    (folder / "database.yml").write_text(json.dumps(database))
+    return folder / "database.yml"

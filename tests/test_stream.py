@@ -60,10 +60,9 @@ def test_a_late_second_speaker_is_neither_invented_nor_missed(demo, demo_turns, 
     assert score(shifted(demo_turns, 45), turns).rates()["SER"] < 3
 
 
-def test_a_second_speaker_who_comes_after_the_longest_prefix(corpus, demo, demo_turns):
-    voice = max((corpus / "train/librispeech").iterdir(), key=lambda path: path.stat().st_size)
-    alone = read_samples(voice, 16000)[: 150 * 16000]
-    other = np.tile(cut(demo, turns_by("john", demo_turns)), 2)
+def test_a_second_speaker_who_comes_after_the_longest_prefix(corpus):
+    voices = sorted((corpus / "train/librispeech").iterdir(), key=lambda path: -path.stat().st_size)
+    alone, other = read_samples(voices[0], 16000)[: 150 * 16000], read_samples(voices[1], 16000)[: 40 * 16000]
     timed, stream = streamed(np.concatenate([alone, other]), num_speakers=2)
     assert 120 <= stream.prefix < 140
     assert {turn.speaker for turn, _ in timed if turn.start < 150} == {"SPEAKER_00"}

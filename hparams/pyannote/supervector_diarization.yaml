@@ -1,4 +1,4 @@
-# Load with pyannote.audio.Pipeline.from_pretrained.
+# A whole preset as a pipeline. Load any of these files with pyannote.audio.Pipeline.from_pretrained.
 pipeline:
   name: eigenturn.pyannote.SupervectorDiarization
   params:

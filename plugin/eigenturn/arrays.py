@@ -60,6 +60,10 @@ def softmax(logits: Array, axis: int = -1) -> Array:
     return weights
 
 
+def contiguous(array: Array) -> Array:
+    return np.ascontiguousarray(array) if isinstance(array, np.ndarray) else array.contiguous()
+
+
 def repeat_edges(frames: Array, reach: int) -> Array:
     """Extend (..., n_frames, n_features) by `reach` copies of the first and of the last frame."""
     xp, shape = namespace(frames), (*frames.shape[:-2], reach, frames.shape[-1])
@@ -79,6 +83,12 @@ def moving_mean(frames: Array, reach: int) -> Array:
 def unit_length(vectors: Array) -> Array:
     xp = namespace(vectors)
     return vectors / xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True) + TINY)
+
+
+def fuse(supervectors: Array, neural: Array, weight: float) -> Array:
+    """Side by side, so that a cosine is `weight` of the supervectors' and the rest of the neural one."""
+    parts = [weight**0.5 * unit_length(supervectors), (1 - weight) ** 0.5 * unit_length(neural)]
+    return namespace(neural).concat(parts, axis=-1)
 
 
 def one_hot(labels: Ints) -> Floats:

@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -241,3 +241,15 @@ class Spool:
         first, stop = (round(time * self._rate) for time in (start, end))
         self._file.seek(4 * first)
         return read_samples(np.frombuffer(self._file.read(4 * (stop - first)), np.float32), rate, self._rate)
+
+
+def spooled(audio: Audio) -> tuple[Audio, Spool]:
+    """The same recording, and a spool that fills as it is read."""
+    spool = Spool(audio.rate)
+
+    def blocks() -> Iterator[Floats]:
+        for block in audio.native_blocks:
+            spool.append(block)
+            yield block
+
+    return replace(audio, native_blocks=blocks()), spool

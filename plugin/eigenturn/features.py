@@ -67,21 +67,18 @@ class Filterbank:
         wide = np.linspace(middle, high, self.wide_bands + 1)[1:]
         return 700 * np.expm1(np.concatenate([narrow, wide]))
 
-    def __call__(self, audio: Audio, keep_samples: bool = False) -> Spectrogram:
-        rate = WIDE_RATE if keep_samples and audio.rate > NARROW_RATE else self.rate_for(audio.rate)
-        framer, samples, n_samples = Framer(self, rate, CHUNK), Spool(rate) if keep_samples else None, 0
+    def __call__(self, audio: Audio) -> Spectrogram:
+        rate = self.rate_for(audio.rate)
+        framer, n_samples = Framer(self, rate, CHUNK), 0
         # A bytearray grows in place; joining a list of blocks would double the peak memory.
         buffer = bytearray()
         for block in chain(audio.blocks(rate), [None]):
+            n_samples += 0 if block is None else len(block)
             for power in framer(block):
                 buffer += power.data
-            if block is not None:
-                n_samples += len(block)
-                if samples:
-                    samples.append(block)
         power = np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands)
         n_frames = -(-n_samples // round(self.hop * rate))
-        return Spectrogram(power[:n_frames], self.clock, n_samples / rate, samples)
+        return Spectrogram(power[:n_frames], self.clock, n_samples / rate)
 
     def rate_for(self, native_rate: int) -> int:
         """The lowest rate that holds all the bands that a recording has."""
@@ -169,11 +166,14 @@ class FrameMap:
         return mapped
 
 
-def relative_log_power(power: Array, narrow_bands: int, index: Ints | None = None) -> Array:
+def relative_log_power(
+    power: Array, narrow_bands: int, index: Ints | None = None, present: Array = None
+) -> Array:
     """Log band powers against the level of the surrounding second, scaled to about unit range.
 
     Gain changes nothing, and whatever lies 40 dB down, as silence and codec holes do, looks alike.
     `index` picks frames of (n_frames, n_bands), at a cost that does not grow with the rest.
+    `present` is 0 for each frame that is only padding, and has no power, and 1 for the others.
     """
     xp = namespace(power)
     if index is not None:
@@ -183,6 +183,8 @@ def relative_log_power(power: Array, narrow_bands: int, index: Ints | None = Non
     # Running sums in single precision would lose a quiet stretch that follows a loud one.
     level = xp.abs(moving_mean(xp.astype(power @ weights, xp.float64), LEVEL_REACH)) + TINY
     gain = xp.astype(1 / level, power.dtype)
+    if present is not None:
+        gain = gain * moving_mean(present[..., None], LEVEL_REACH) * present[..., None]
     relative = power * gain if index is None else power[index] * gain[index]
     relative += 1e-4
     logs = xp.log(relative)

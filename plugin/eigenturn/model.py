@@ -76,6 +76,11 @@ class Model:
         write_atomically(Path(path), safetensors.numpy.save(arrays, metadata={"eigenturn": header}))
 
 
+def load_model(path: str | os.PathLike[str] | None) -> Model:
+    """The bundled model, unless one is named."""
+    return Model.load(BUNDLED if path is None else path)
+
+
 def model_file(path: str | os.PathLike[str]) -> Path:
     """A model is named by its file, or by the folder that training wrote it to."""
     return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)

@@ -13,8 +13,9 @@ from eigenturn.errors import EigenturnError, blaming
 from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import EmbeddingSource, load_embedding
 
-PRESETS = Path(__file__).parent / "hparams" / "presets"
-"""In a checkout, `hparams` is a link to the folder at the top; the wheel holds a copy."""
+HPARAMS = Path(__file__).parent / "hparams"
+"""In a checkout, a link to the folder at the top; the wheel holds a copy."""
+PRESETS = HPARAMS / "presets"
 
 
 def preset_names() -> list[str]:

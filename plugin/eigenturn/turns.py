@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from numbers import Integral
 from typing import Self, TypeAlias
@@ -31,6 +31,16 @@ class Turn:
     @property
     def duration(self) -> Seconds:
         return self.end - self.start
+
+
+def exclusive(turns: Iterable[Turn]) -> list[Turn]:
+    """One speaker at a time: whoever has the floor keeps it until their turn ends."""
+    kept: list[Turn] = []
+    for turn in sorted(turns):
+        start = max(turn.start, kept[-1].end) if kept else turn.start
+        if start < turn.end:
+            kept.append(replace(turn, start=start))
+    return kept
 
 
 def speaker_name(number: int) -> str:

@@ -1,20 +1,20 @@
 import io
+import json
+import shutil
 
 import pytest
 import soundfile
 import torch
 from pyannote.audio import Pipeline
+from pyannote.audio.__main__ import app as pyannote_app
 from pyannote.audio.pipelines.utils.hook import ProgressHook
+from typer.testing import CliRunner
 
 import eigenturn
-from eigenturn import Turn
+from eigenturn.audio import read_samples
+from eigenturn.evaluation.scoring import turns_of
 from eigenturn.pyannote import SupervectorDiarization
-from support import PRESETS, ROOT
-
-
-def turns_of(output):
-    tracks = output.speaker_diarization.itertracks(yield_label=True)
-    return tuple(Turn(segment.start, segment.end, speaker) for segment, _, speaker in tracks)
+from support import DEMO, PRESETS, ROOT, write_protocol
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -29,7 +29,10 @@ def test_every_kind_of_input_gives_the_turns_of_the_python_interface(sample, pre
         {"waveform": stereo, "sample_rate": rate, "channel": 1},
     ):
         output = pipeline(file)
-        assert (turns_of(output), output.confidence) == (expected.turns, expected.confidence)
+        assert (tuple(turns_of(output.speaker_diarization)), output.confidence) == (
+            expected.turns,
+            expected.confidence,
+        )
 
 
 @pytest.mark.filterwarnings("error::UserWarning:pyannote.audio.core.pipeline")
@@ -39,3 +42,38 @@ def test_loads_from_its_config_and_takes_counts_and_hooks(sample):
         output = pipeline(sample, num_speakers=3, hook=hook)
     assert len(output.speaker_diarization.labels()) == 3
     assert output.serialize()["confidence"]["spectral_ratio"] > 1
+
+
+def test_speaker_embeddings_compare_across_recordings_and_bands(demo):
+    wide = SupervectorDiarization()(DEMO).speaker_embeddings
+    call = {"waveform": torch.tensor(read_samples(DEMO, 8000))[None], "sample_rate": 8000}
+    ((_, output),) = SupervectorDiarization("pca")([call])
+    cosines = wide @ output.speaker_embeddings.T
+    assert cosines.diagonal().min() > 0.9
+    assert max(cosines[0, 1], cosines[1, 0]) < 0.5
+
+
+def test_pyannotes_own_commands(tmp_path, sample):
+    """`apply`, `benchmark` and `optimize`, on a pyannote.database protocol."""
+    config = shutil.copy(ROOT / "hparams/pyannote/supervector_diarization.yaml", tmp_path / "config.yaml")
+    protocol = [
+        "Tiny.SpeakerDiarization.All",
+        "--registry",
+        write_protocol(tmp_path, [sample]),
+        "--device",
+        "cpu",
+    ]
+    (tmp_path / "out.rttm").touch()
+    for arguments in (
+        ["apply", config, sample, "--into", tmp_path / "out.rttm", "--device", "cpu"],
+        ["benchmark", config, protocol[0], tmp_path, *protocol[1:]],
+        ["optimize", config, *protocol, "--max-iterations", 3, "--num-speakers", "oracle", "--average-case"],
+    ):
+        assert (
+            CliRunner().invoke(pyannote_app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+        )
+    assert (tmp_path / "out.rttm").read_text() == eigenturn.diarize(sample).render("rttm")
+    assert json.loads((tmp_path / "out.json").read_text())["confidence"]["expected_error"] > 0
+    assert "sample" in (tmp_path / "Tiny.SpeakerDiarization.All.test.csv").read_text()
+    (tuned,) = tmp_path.glob("config.Tiny*.yaml")
+    assert len(Pipeline.from_pretrained(tuned)(sample, num_speakers=2).speaker_diarization.labels()) == 2

@@ -5,6 +5,13 @@ from scipy.cluster.vq import kmeans, vq
 
 from eigenturn.arrays import Floats, Ints, gapless, unit_length
 
+MAX_CLUSTERED = 1000  # vectors; the rest of a longer recording join the nearest cluster
+USUAL_MOST = 10  # speakers
+
+
+def thinned(vectors: Floats) -> Floats:
+    return vectors[:: 1 + len(vectors) // MAX_CLUSTERED]
+
 
 def spectrum(affinity: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues of D^-½ W D^-½, falling, and its eigenvectors as columns."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eigenturn.arrays import Array, Bools, Floats, Ints, gapless, one_thread
-from eigenturn.audio import Audio
+from eigenturn.audio import Audio, spooled
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.result import Confidence, Diarization
@@ -76,7 +76,8 @@ class Diarizer:
         return Diarization(uri, spectrogram.duration, judged, confidence, warnings)
 
     def _listen(self, audio: Audio, regions: Iterable[Region] | None) -> tuple[Spectrogram, Bools]:
-        spectrogram = self.filterbank(audio, keep_samples=self.method.needs_samples)
+        audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
+        spectrogram = replace(self.filterbank(audio), samples=samples)
         if regions is None:
             return spectrogram, self.detector(spectrogram)
         return spectrogram, spectrogram.clock.mask(regions, len(spectrogram.power))

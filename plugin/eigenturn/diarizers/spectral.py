@@ -8,7 +8,7 @@ import numpy as np
 from eigenturn.arrays import Bools, Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
 from eigenturn.clustering.resegmentation import Resegmentation, after_pause
-from eigenturn.clustering.spectral import cluster_rows, eigengap_count, spectrum
+from eigenturn.clustering.spectral import USUAL_MOST, cluster_rows, eigengap_count, spectrum, thinned
 from eigenturn.confidence.scatter import Scatter, middles
 from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio
 from eigenturn.diarizers.method import Labelling, Method
@@ -18,8 +18,6 @@ from eigenturn.supervectors.extractor import SupervectorExtractor
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import FrameClock, Seconds, SpeakerCount
 
-MAX_CLUSTERED = 1000  # utterances; the rest of a longer recording join the nearest cluster
-USUAL_MOST = 10
 UTTERANCES_PER_SPEAKER = 6
 
 
@@ -70,7 +68,7 @@ class SpectralMethod(Method):
         return labels
 
     def _split(self, supervectors: Floats, least: int, most: int) -> Ints:
-        sample = _sample(supervectors)
+        sample = thinned(supervectors)
         values, vectors = spectrum(
             gaussian_affinity(self.distances(sample), self.neighbour, self.kernel_width)
         )
@@ -102,13 +100,9 @@ def _scatter(utterance_of_frame: Ints, supervectors: Floats) -> Scatter:
     return Scatter(supervectors, middles(np.bincount(utterance_of_frame)), eigenvalues, ratio)
 
 
-def _sample(supervectors: Floats) -> Floats:
-    return supervectors[:: 1 + len(supervectors) // MAX_CLUSTERED]
-
-
 def _unevenness(supervectors: Floats) -> float:
     """How far the first principal axis stands above the bulk. One voice scatters about evenly."""
-    directions = unit_length(_sample(supervectors))
+    directions = unit_length(thinned(supervectors))
     values = np.linalg.eigvalsh(directions @ directions.T)[::-1]
     bulk = values[min(USUAL_MOST, (len(values) - 1) // 2)]
     # Chance alone spreads the eigenvalues further with more utterances, within limits.

@@ -63,6 +63,10 @@ def score(
     )
 
 
+def turns_of(turns: Annotation) -> list[Turn]:
+    return [Turn(max(part.start, 0), part.end, name) for part, _, name in turns.itertracks(yield_label=True)]
+
+
 def annotation(turns: Iterable[Turn], uri: str | None = None) -> Annotation:
     result = Annotation(uri=uri)
     for track, turn in enumerate(turns):

@@ -1,5 +1,18 @@
 """Components for pyannote.audio. Needs the `pyannote` extra."""
 
-from eigenturn.pyannote.diarization import ConfidentOutput, SupervectorDiarization
+from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
+from eigenturn.pyannote.diarization import SupervectorDiarization
+from eigenturn.pyannote.embedding import SupervectorEmbedding
+from eigenturn.pyannote.gate import ConfidenceGate
+from eigenturn.pyannote.output import ConfidentOutput
+from eigenturn.pyannote.speaker_diarization import SpeakerDiarization
 
-__all__ = ["ConfidentOutput", "SupervectorDiarization"]
+__all__ = [
+    "ConfidenceGate",
+    "ConfidentOutput",
+    "PCAClustering",
+    "SpeakerDiarization",
+    "SpectralClustering",
+    "SupervectorDiarization",
+    "SupervectorEmbedding",
+]

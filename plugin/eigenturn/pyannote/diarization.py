@@ -1,69 +1,88 @@
 """Any preset as a pyannote pipeline."""
 
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 from warnings import warn
 
-from pyannote.audio import Pipeline
-from pyannote.audio.pipelines.speaker_diarization import DiarizeOutput
+from pyannote.pipeline.parameter import Uniform
 
-from eigenturn.audio import open_audio
+from eigenturn.audio import spooled
 from eigenturn.evaluation.scoring import annotation
+from eigenturn.model import load_model
 from eigenturn.presets import load_diarizer
-from eigenturn.result import Confidence
-from eigenturn.turns import SpeakerCount
+from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
+from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate
+from eigenturn.stages import has_setting, with_setting
+from eigenturn.supervectors.speakers import speaker_vectors
+from eigenturn.turns import SpeakerCount, exclusive
+
+TUNABLE = {
+    "speaker_threshold": ("method.clustering.threshold", -4, 4),
+    "speech_threshold": ("detector.threshold", -3, 2),
+    "min_pause": ("detector.smoothing.min_pause", 0, 1.5),
+    "switch_cost": ("method.resegmentation.turns.switch_cost", 10, 80),
+    "kernel_width": ("method.kernel_width", 0.1, 1.5),
+}
+"""Each parameter's place in a diarizer, and its range. A pipeline has those that its preset has."""
 
 
-@dataclass
-class ConfidentOutput(DiarizeOutput):
-    """pyannote's output, with eigenturn's confidence."""
-
-    confidence: Confidence = field(default_factory=Confidence)
-
-    def serialize(self) -> dict[str, Any]:
-        return {**super().serialize(), "confidence": asdict(self.confidence)}
-
-
-class SupervectorDiarization(Pipeline):
-    """`config` and `model` are those of `eigenturn.diarize`.
-
-    pyannote passes `token` and `cache_dir` to every pipeline; this one downloads nothing.
-    """
+class SupervectorDiarization(TakesEachArgumentOnce):
+    """The arguments are those of `eigenturn.diarize`. pyannote passes the last two to every pipeline."""
 
     def __init__(
         self,
-        config: str | os.PathLike[str] = "default",
-        model: str | os.PathLike[str] | None = None,
+        config: ConfigPath = "default",
+        model: ConfigPath | None = None,
+        embedding: ConfigPath | None = None,
+        budget: float | None = None,
         token: str | bool | None = None,
-        cache_dir: str | os.PathLike[str] | None = None,
+        cache_dir: ConfigPath | None = None,
     ) -> None:
         super().__init__()
-        self.diarizer = load_diarizer(config, model)
+        weights, neural = (None if path is None else resolved(path) for path in (model, embedding))
+        self.diarizer, self.model = (
+            load_diarizer(resolved(config), weights, neural, budget),
+            load_model(weights),
+        )
+        self.diarizer.method.check(SpeakerCount())
+        self.paths = {name: path for name, (path, *_) in TUNABLE.items() if has_setting(self.diarizer, path)}
+        for name in self.paths:
+            setattr(self, name, Uniform(*TUNABLE[name][1:]))
+        self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, Any]:
-        return {}
+        return {name: float(attrgetter(path)(self.diarizer)) for name, path in self.paths.items()}
+
+    def get_metric(self) -> OutputErrorRate:
+        return OutputErrorRate()
 
     def apply(
         self,
-        file: Mapping[str, Any],
+        file: File,
         num_speakers: int | None = None,
         min_speakers: int | None = None,
         max_speakers: int | None = None,
         hook: Callable[..., None] | None = None,
     ) -> ConfidentOutput:
-        count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
+        count, diarizer = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers), self.diarizer
+        for name, path in self.paths.items():
+            diarizer = with_setting(diarizer, path, getattr(self, name))
+        # The steps have the stock pipeline's names, by which WhisperX moves its progress bar.
         report = self.setup_hook(file, hook=hook)
-        report("diarization", None, completed=0, total=1)
-        source = file["waveform"].detach().cpu().float() if "waveform" in file else file["audio"]
-        if hasattr(source, "seek"):
-            source.seek(0)  # pyannote's own pipelines can be run twice on one file object
-        channel = file.get("channel") if isinstance(file.get("channel"), int) else None
-        with open_audio(source, file.get("sample_rate"), channel) as audio:
-            result = self.diarizer(audio, file.get("uri", "audio"), count)
+        report("segmentation", None, completed=0, total=1)
+        with open_file(file) as opened:
+            audio, samples = spooled(opened)
+            result = diarizer(audio, file.get("uri", "audio"), count)
         for warning in result.warnings:
             warn(f"{result.uri}: {warning}", stacklevel=2)
         turns = annotation(result.turns, result.uri)
-        report("diarization", turns, completed=1, total=1)
-        return ConfidentOutput(turns, turns.copy(), confidence=result.confidence)
+        report("segmentation", turns, completed=1, total=1)
+        report("embeddings", None, completed=0, total=1)
+        vectors = speaker_vectors(
+            self.model.speakers, self.model.filterbank, samples, result.turns, turns.labels()
+        )
+        report("embeddings", vectors, completed=1, total=1)
+        return ConfidentOutput(
+            turns, annotation(exclusive(result.turns), result.uri), vectors, result.confidence
+        )

@@ -56,14 +56,15 @@ class SupervectorExtractor:
 
     def windows(self, aligned: AlignedFrames, step: int, steps_per_window: int) -> Floats:
         """(n_windows, n_dimensions), centred on their mean."""
-        return self._finish(aligned.window_supervectors(step, steps_per_window, self.relevance))
+        return self.finish(aligned.window_supervectors(step, steps_per_window, self.relevance))
 
     def utterances(self, aligned: AlignedFrames, utterance_of_frame: Ints) -> Floats:
         """(n_utterances, n_dimensions), centred on their mean."""
         statistics = aligned.by_label(utterance_of_frame)
-        return self._finish(statistics.supervectors(aligned.ubm, self.relevance))
+        return self.finish(statistics.supervectors(aligned.ubm, self.relevance))
 
-    def _finish(self, supervectors: Floats) -> Floats:
+    def finish(self, supervectors: Floats) -> Floats:
+        """Centre a recording's supervectors, in place, and apply NAP and deltas."""
         supervectors -= supervectors.mean(0)
         if isinstance(self.nap, RecordingNap):
             axes = nuisance_axes(supervectors, self.nap.rank, self.nap.lag)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from array_api_compat import device
 
-from eigenturn.arrays import Array, Bools, Floats, Ints, namespace, unit_length
+from eigenturn.arrays import Array, Bools, Floats, Ints, contiguous, namespace, slices, unit_length
 from eigenturn.features import FrameMap, relative_log_power
 from eigenturn.gmm import Gmm
 from eigenturn.supervectors.pieces import Pieces
 from eigenturn.supervectors.statistics import AlignedFrames, Statistics
+
+WINDOW = 25  # frames; the mean of such short windows' vectors is better than one vector of a long stretch
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,13 @@ class Branch:
         n_ubms, _, n_features = self.ubms.means.shape
         return namespace(mapped).moveaxis(mapped.reshape(*mapped.shape[:-1], n_ubms, n_features), -2, -3)
 
-    def statistics(self, frames: Floats, inside: Bools) -> Statistics:
-        """Of (n_windows, n_frames, n_bands), leaving out the frames that are not `inside`."""
+    def statistics(self, frames: Array, weights: Array) -> Statistics:
+        """Of (n_windows, n_frames, n_bands), each frame counting for its weight."""
         # All windows as one, because a few large products are much faster than many small ones.
-        views = np.ascontiguousarray(self.views(self.frames(frames.reshape(inside.size, -1))))
-        posteriors = self.ubms.posteriors(views)
-        posteriors *= inside.reshape(-1, 1).astype(np.float32)
+        views = contiguous(self.views(self.frames(frames.reshape(-1, frames.shape[-1]))))
+        posteriors = self.ubms.posteriors(views) * weights.reshape(-1, 1)
         return Statistics.of(
-            *(x.reshape(len(x), *inside.shape, -1).swapaxes(0, 1) for x in (views, posteriors))
+            *(x.reshape(len(x), *weights.shape, -1).swapaxes(0, 1) for x in (views, posteriors))
         )
 
     def project(self, statistics: Statistics) -> Array:
@@ -67,7 +69,8 @@ class SpeakerModel:
     def embed(self, frames: Floats, inside: Bools, wide: bool) -> Floats:
         """A unit vector for each window of (n_windows, n_frames, n_bands), from the frames `inside` it."""
         branches = (self.narrow, self.wide) if wide else (self.narrow,)
-        projections = sum(branch.project(branch.statistics(frames, inside)) for branch in branches)
+        weights = inside.astype(np.float32)
+        projections = sum(branch.project(branch.statistics(frames, weights)) for branch in branches)
         return (self.wide_whitening if wide else self.narrow_whitening)(projections)
 
     def frames(self, power: Floats, index: Ints, wide: bool) -> Floats:
@@ -90,3 +93,19 @@ class SpeakerModel:
         upper = sample[:, narrow_bands + 6 : narrow_bands + 12].mean(1)
         quiet, loud = np.percentile(upper, [20, 97])
         return bool(loud > 0.01 * sample[:, :narrow_bands].mean() and loud > 15 * quiet)
+
+
+def pooled(branch: Branch, whitening: Whitening, frames: Array, weights: Array) -> Array:
+    """(batch, n_frames, n_bands) and (batch, n_frames) to unit vectors; zero where all weights are."""
+    xp, (batch, count, bands) = namespace(frames), frames.shape
+    padding = frames[:, :1] * 0
+    frames = xp.concat([frames, *[padding] * (-count % WINDOW)], axis=1).reshape(-1, WINDOW, bands)
+    weights = xp.concat([weights, *[padding[..., 0]] * (-count % WINDOW)], axis=1).reshape(-1, WINDOW)
+    totals = xp.sum(weights, axis=1)
+    used = xp.nonzero(totals)[0]
+    sums = xp.zeros((len(frames), whitening.matrix.shape[1]), dtype=frames.dtype, device=device(frames))
+    for part in slices(len(used), 512):
+        picked = used[part]
+        projections = branch.project(branch.statistics(frames[picked], weights[picked]))
+        sums[picked] = totals[picked, None] * whitening(projections)
+    return unit_length(xp.sum(sums.reshape(batch, -1, sums.shape[1]), axis=1))

@@ -1,0 +1,145 @@
+"""Each component swapped into a real pipeline from YAML."""
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import yaml
+from pyannote.audio import Model, Pipeline
+from pyannote.audio.core.plda import PLDA
+from pyannote.audio.pipelines.utils.hook import ProgressHook, TimingHook
+from pyannote.pipeline import Optimizer
+
+from eigenturn import EigenturnError
+from eigenturn.cli.export_pyannote import Component
+from eigenturn.evaluation.scoring import annotation, score, turns_of
+from eigenturn.model import BUNDLED
+from eigenturn.pyannote import SpeakerDiarization, SpectralClustering, SupervectorEmbedding
+from support import DEMO, ROOT, run
+
+
+def error(reference, output):
+    return score(reference, turns_of(output.speaker_diarization)).rates()["DER"]
+
+
+def in_memory(samples, **more):
+    return {"waveform": torch.tensor(samples)[None], "sample_rate": 16000, **more}
+
+
+@pytest.fixture(scope="module")
+def ours(segmentation):
+    return SpeakerDiarization(segmentation=str(segmentation), segmentation_step=0.25)
+
+
+def test_there_is_a_config_for_each_component():
+    assert {path.stem.replace("_", "-") for path in (ROOT / "hparams/pyannote").iterdir()} == set(Component)
+
+
+@pytest.mark.parametrize("component", Component)
+def test_each_export_of_a_users_pipeline_diarizes(component, users_pipeline, tmp_path, demo, demo_turns):
+    arguments = ["--from", users_pipeline, "--model", BUNDLED, "-o", tmp_path / "made"]
+    assert run("export-pyannote", component, *arguments).exit_code == 0
+    pipeline = Pipeline.from_pretrained((tmp_path / "made").rename(tmp_path / "moved")).to(
+        torch.device("cpu")
+    )
+    with ProgressHook() as hook:
+        output = pipeline(in_memory(demo), hook=hook)
+    assert error(demo_turns, output) < 5
+    assert len(output.speaker_embeddings) == len(output.exclusive_speaker_diarization.labels()) == 2
+    assert getattr(pipeline, "segmentation_step", 0.25) == 0.25
+
+
+def test_an_export_never_replaces_the_users_config(users_pipeline):
+    before = (users_pipeline / "config.yaml").read_text()
+    result = run("export-pyannote", "fusion", "--from", users_pipeline, "-o", users_pipeline)
+    assert (result.exit_code, (users_pipeline / "config.yaml").read_text()) == (2, before)
+
+
+def test_our_clustering_assigned_to_the_stock_pipeline(users_pipeline, demo, demo_turns):
+    pipeline = Pipeline.from_pretrained(users_pipeline)
+    pipeline.clustering = SpectralClustering()
+    assert error(demo_turns, pipeline(in_memory(demo))) < 5
+
+
+def test_a_real_conversation_keeps_its_overlaps(ours, sample, sample_turns):
+    file = {"audio": sample}
+    with TimingHook() as hook:
+        output = ours(file, num_speakers=2, hook=hook)
+    assert error(sample_turns, output) < 8
+    assert output.speaker_diarization.get_overlap().duration() > 1
+    assert "embeddings" in file["timing"]
+
+
+def test_a_ubm_trained_on_the_recording(segmentation, demo_turns):
+    pipeline = SpeakerDiarization(segmentation=str(segmentation), segmentation_step=0.25, ubm="recording")
+    assert error(demo_turns, pipeline(DEMO)) < 5
+
+
+@pytest.mark.parametrize(("options", "expected"), [({"num_speakers": 1}, 1), ({"min_speakers": 3}, 3)])
+def test_counts_are_honoured(ours, demo, options, expected):
+    assert len(ours(in_memory(demo), **options).speaker_diarization.labels()) == expected
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.3, 1, 2])
+def test_short_clips_give_finite_embeddings(ours, demo, seconds):
+    output = ours(in_memory(demo[8000 : 8000 + round(seconds * 16000)]))
+    assert len(output.speaker_diarization.labels()) == len(output.speaker_embeddings) <= 1
+    assert np.isfinite(output.speaker_embeddings).all()
+
+
+def test_mp3_by_path(ours, demo, demo_turns, tmp_path):
+    soundfile.write(tmp_path / "a.mp3", demo, 16000)
+    assert error(demo_turns, ours(tmp_path / "a.mp3")) < 5
+
+
+def test_the_fusion_weight_is_tuned(users_pipeline, demo, demo_turns, tmp_path):
+    run("export-pyannote", "fusion", "--from", users_pipeline, "-o", tmp_path)
+    pipeline = Pipeline.from_pretrained(tmp_path)
+    file = in_memory(demo, annotation=annotation(demo_turns), pipeline_kwargs={"num_speakers": 2})
+    best = Optimizer(pipeline, average_case=True).tune([file], n_iterations=3, show_progress=False)
+    assert best["loss"] < 0.3
+    assert 0 <= best["params"]["supervector_weight"] <= 1
+    assert "training_cache/embeddings" in file
+
+
+@pytest.mark.parametrize(
+    ("params", "mend"),
+    [
+        ({"clustering": "VBxClustering"}, "clustering: SpectralClustering"),
+        ({"clustering": "Spectral"}, "one of SpectralClustering"),
+        ({"fuse": True}, "needs a neural"),
+        ({"ubm": "mine"}, "trained or recording"),
+    ],
+)
+def test_a_config_that_cannot_work_names_the_mend(params, mend):
+    config = yaml.safe_load((ROOT / "hparams/pyannote/speaker_diarization.yaml").read_text())
+    config["pipeline"]["params"] |= params
+    with pytest.raises(EigenturnError, match=mend):
+        Pipeline.from_pretrained(config)
+
+
+def test_a_plda_of_another_dimension_fails_at_once(users_pipeline):
+    config = yaml.safe_load((users_pipeline / "config.yaml").read_text())["pipeline"]["params"]
+    segmentation, plda = (
+        Model.from_pretrained(users_pipeline / "segmentation"),
+        PLDA.from_pretrained(users_pipeline / "plda"),
+    )
+    with pytest.raises(EigenturnError, match="PLDA"):
+        SpeakerDiarization(segmentation=segmentation, embedding=config["embedding"], plda=plda)
+
+
+def test_pca_refuses_three_speakers_before_listening(segmentation):
+    pipeline = SpeakerDiarization(segmentation=str(segmentation), clustering="PCAClustering")
+    with pytest.raises(EigenturnError, match="SpectralClustering"):
+        pipeline(in_memory(np.full(16000, np.nan)), num_speakers=3)
+
+
+def test_the_model_hears_only_what_its_weights_pick(demo, demo_turns):
+    chunk, times = torch.tensor(demo[None, None, :160000]), np.arange(589) * 10 / 589
+    masks = [
+        [any(t.start < x < t.end for t in demo_turns if t.speaker == name) for x in times]
+        for name in ("john", "ljspeech", "nobody")
+    ]
+    vectors = SupervectorEmbedding()(chunk.expand(3, -1, -1), weights=torch.tensor(masks).float())
+    assert vectors[0] @ vectors[1] < 0.5
+    assert vectors[2].isnan().all()

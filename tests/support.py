@@ -10,11 +10,12 @@ from typer.testing import CliRunner
 from eigenturn import Turn
 from eigenturn.cli import app
 from eigenturn.evaluation.scoring import score
+from eigenturn.presets import preset_names
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "recipes/demo/synthetic_conversation.opus"
 NO_DOWNLOAD = 3  # the exit status of peer_models.py
-PRESETS = ["default", "pca", "spectral"]
+PRESETS = [name for name in preset_names() if name != "hybrid"]
 
 
 def der(reference, result):

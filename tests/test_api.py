@@ -19,13 +19,6 @@ class TestEveryPreset:
         assert der(demo_turns, result) < 3
         assert result.confidence.spectral_ratio > 1
 
-    def test_a_change_of_speaker_needs_no_pause(self, preset, demo, demo_turns):
-        ends = np.cumsum([turn.duration for turn in demo_turns])
-        truth = [
-            Turn(end - turn.duration, end, turn.speaker) for end, turn in zip(ends, demo_turns, strict=True)
-        ]
-        assert der(truth, eigenturn.diarize(cut(demo, demo_turns), sample_rate=16000, config=preset)) < 4
-
     @pytest.mark.parametrize("gain", [1e-3, 32768])
     def test_gain_changes_nothing(self, preset, gain, demo):
         plain, scaled = (eigenturn.diarize(x, sample_rate=16000, config=preset) for x in (demo, demo * gain))
@@ -58,6 +51,13 @@ class TestEveryPreset:
         result = eigenturn.diarize(demo, sample_rate=16000, config=preset, speech=[(1, 4), (5.5, 10)])
         assert (result.turns[0].start, result.turns[-1].end) == (1, 10)
         assert sum(turn.duration for turn in result.turns) == pytest.approx(7.5)
+
+
+@pytest.mark.parametrize("preset", ["default", "pca", "spectral", "bic", "ning"])
+def test_a_change_of_speaker_needs_no_pause(preset, demo, demo_turns):
+    ends = np.cumsum([turn.duration for turn in demo_turns])
+    truth = [Turn(end - turn.duration, end, turn.speaker) for end, turn in zip(ends, demo_turns, strict=True)]
+    assert der(truth, eigenturn.diarize(cut(demo, demo_turns), sample_rate=16000, config=preset)) < 4
 
 
 def test_writing_follows_the_ending(tmp_path):

@@ -4,8 +4,9 @@ import pytest
 
 import eigenturn
 from eigenturn.audio import read_samples
+from eigenturn.evaluation.datasets import referenced_items
 from eigenturn.evaluation.scoring import Errors, score
-from eigenturn.formats.collection import read_collection, referenced_recordings
+from eigenturn.formats.collection import read_collection
 from eigenturn.formats.media import files_below
 
 
@@ -60,10 +61,10 @@ def test_the_expected_error_finds_the_bad_calls(corpus):
 
 def test_streaming_is_close_to_offline(corpus):
     online, offline = Errors(), Errors()
-    for file, reference in list(referenced_recordings(corpus / "dev/calls").items())[:12]:
+    for item in referenced_items(corpus / "dev/calls")[:12]:
         stream = eigenturn.Stream(8000)
-        online += score(reference, stream.feed(read_samples(file, 8000)) + stream.finish())
-        offline += score(reference, eigenturn.diarize(file).turns)
+        online += item.score(stream.feed(read_samples(item.path, 8000)) + stream.finish())
+        offline += item.score(eigenturn.diarize(item.path).turns)
     assert online.rates()["DER"] <= offline.rates()["DER"] + 2
 
 

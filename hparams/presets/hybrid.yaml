@@ -12,7 +12,7 @@ diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
         clustering: !new:eigenturn.clustering.pruning.PruningClustering
             model: !ref <model.redundancy>
         calibration: !ref <model.calibration>
-        embedding: null  # or !apply:eigenturn.neural.embedding.load_embedding [model.onnx]
+        embedding: null  # or a path, as --embedding takes it
         trusted: 0.025  # below this expected error, the embedding hears nothing
         doubtful: 0.12  # from this one up, it hears its whole budget:
         budget: 0.35  # this share of the recording,

@@ -1,12 +1,15 @@
 # The settings that trained the bundled model.
 
-data_folder: !PLACEHOLDER  # a subfolder or a file for each speaker, or a speakers.tsv
+data_folder: !PLACEHOLDER  # a subfolder or a file for each speaker, a speakers.tsv, or recordings with RTTM
+manifest: null  # a SpeechBrain CSV or JSON manifest, whose paths start from the data folder
 noise_folder: null  # recorded noises and room responses, to add to the synthetic ones
 output_folder: !PLACEHOLDER
 save_folder: !ref <output_folder>/save
+skip_prep: false
 train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
     save_file: !ref <output_folder>/train_log.txt
 seed: 0
+initial: null  # adapt.yaml starts from a trained model
 ckpt_interval_minutes: 0  # every stage checkpoints after each epoch
 synthetic_sounds: 40  # of each kind
 held_out_long_voices: 34  # with some shorter ones, for fitting the speaker count
@@ -25,7 +28,8 @@ speaker_weight_decay: 0.1
 speaker_precision: bf16  # fp32 is faster on a CPU without bfloat16 instructions
 whitening_batches: 100
 speaker_model: !name:eigenturn.training.speaker.SpeakerTraining
-    filterbank: !ref <filterbank>
+    narrow_bands: !ref <filterbank.narrow_bands>
+    all_bands: !ref <filterbank.n_bands>
     narrow_ubms: 3
     wide_ubms: 1
     components: 64
@@ -63,12 +67,28 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
 # The speaker count and the expected error.
 count_conversations: 3600
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
-fit_calibration: !name:eigenturn.training.calibration.fit_calibration
+fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
     penalty: 100
 fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
     clustering: !ref <clustering>
     rounds: 3
     penalty: 3
+
+# The transient-robust speech detector. Features are coefficients, absolute, softness and stride.
+transient_clips: 240
+transient_frames: 1500
+fit_transient: !name:eigenturn.training.transient.fit_transient
+    clips: !ref <transient_clips>
+    frames: !ref <transient_frames>
+    eigenvectors: [2, 8]
+    neighbours: [30, 400]
+    features:
+        - [13, true, 1, 1]
+        - [13, true, 10, 1]
+        - [13, true, 1, 4]
+        - [13, true, 10, 4]
+        - [8, false, 1, 4]
+        - [8, false, 10, 4]
 
 # The UBM and NAP of the pca preset.
 cepstral_filterbank: !new:eigenturn.features.Filterbank

@@ -25,6 +25,7 @@ def diarize(
     config: str | os.PathLike[str] = "default",
     model: str | os.PathLike[str] | None = None,
     speech: Speech | None = None,
+    detector: str | None = None,
     embedding: EmbeddingSource | None = None,
     budget: float | None = None,
 ) -> Diarization:
@@ -40,6 +41,7 @@ def diarize(
         model: A trained model's file or folder, in place of the bundled one.
         speech: Where speech is, in place of the detector: an RTTM file, a folder of them,
             turns, or (start, end) pairs in seconds.
+        detector: A speech detector in place of the preset's: trained, energy or transient.
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
             from 16 kHz samples to a vector.
         budget: The largest share of the recording that the embedding may hear.
@@ -48,7 +50,7 @@ def diarize(
         EigenturnError: The audio or an option cannot be used.
     """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer, uri = load_diarizer(config, model, embedding, budget), uri_of(audio)
+    diarizer, uri = load_diarizer(config, model, embedding, budget, detector), uri_of(audio)
     with open_audio(audio, sample_rate) as opened:
         return diarizer(opened, uri, count, _regions(speech, uri))
 

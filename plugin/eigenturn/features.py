@@ -34,9 +34,13 @@ class Spectrogram:
     """A whole recording as band powers, (n_frames, n_bands), and its `samples` if they were asked for."""
 
     power: Floats
-    clock: FrameClock
+    filterbank: "Filterbank"
     duration: Seconds
     samples: Spool | None = None
+
+    @property
+    def clock(self) -> FrameClock:
+        return self.filterbank.clock
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Filterbank:
                 buffer += power.data
         power = np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands)
         n_frames = -(-n_samples // round(self.hop * rate))
-        return Spectrogram(power[:n_frames], self.clock, n_samples / rate)
+        return Spectrogram(power[:n_frames], self, n_samples / rate)
 
     def rate_for(self, native_rate: int) -> int:
         """The lowest rate that holds all the bands that a recording has."""

@@ -60,6 +60,12 @@ class Gmm:
         joint += constant[..., None]
         return joint
 
+    def log_likelihoods(self, frames: Floats) -> Floats:
+        """(..., n_frames)."""
+        joint = self.log_joint(frames)
+        peak = joint.max(-2)
+        return peak + np.log(np.exp((joint - peak[..., None, :]).clip(-30, 0)).sum(-2))
+
     def posteriors(self, frames: Array) -> Array:
         """(..., n_frames, n_components)."""
         return softmax(self.log_joint(frames), axis=-2).mT

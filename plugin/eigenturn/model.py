@@ -18,6 +18,7 @@ from eigenturn.formats.files import write_atomically
 from eigenturn.gmm import Gmm
 from eigenturn.logistic import QuadraticLogistic
 from eigenturn.speech.trained import SpeechModel
+from eigenturn.speech.transient import TransientModel
 from eigenturn.supervectors.trained import SpeakerModel
 
 FORMAT_VERSION = 1
@@ -45,6 +46,7 @@ class Model:
     redundancy: QuadraticLogistic
     calibration: Calibration | None
     cepstral: CepstralModel
+    transient: TransientModel
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] = BUNDLED) -> Self:

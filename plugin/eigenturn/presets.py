@@ -1,23 +1,33 @@
 """Building a diarizer from a preset or from a user's hyperpyyaml file."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from hyperpyyaml import load_hyperpyyaml
 
-from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.diarizer import Detector, Diarizer
 from eigenturn.diarizers.hybrid import HybridMethod
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.model import BUNDLED, model_file
-from eigenturn.neural.embedding import EmbeddingSource, load_embedding
+from eigenturn.model import BUNDLED, Model, model_file
+from eigenturn.neural.embedding import EmbeddingSource
+from eigenturn.speech.energy import EnergyDetector
+from eigenturn.speech.trained import TrainedDetector
+from eigenturn.speech.transient import TransientDetector
 
 HPARAMS = Path(__file__).parent / "hparams"
 """In a checkout, a link to the folder at the top; the wheel holds a copy."""
 PRESETS = HPARAMS / "presets"
+DETECTORS: dict[str, Callable[[Model], Detector]] = {
+    "trained": lambda model: TrainedDetector(model.speech),
+    "energy": lambda _: EnergyDetector(),
+    "transient": lambda model: TransientDetector(model.transient),
+}
 
 
+@cache
 def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
@@ -27,6 +37,7 @@ def load_diarizer(
     model: str | os.PathLike[str] | None = None,
     embedding: EmbeddingSource | None = None,
     budget: float | None = None,
+    detector: str | None = None,
 ) -> Diarizer:
     """A config file is code: loading it calls whatever it names."""
     path = PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
@@ -36,6 +47,8 @@ def load_diarizer(
     with blaming(weights):
         changed = (path.stat().st_mtime_ns, weights.stat().st_mtime_ns)
     diarizer = _build(path.absolute(), weights, changed)
+    if detector is not None:
+        diarizer = replace(diarizer, detector=_detector(detector, weights, changed[1]))
     if embedding is None and budget is None:
         return diarizer
     method = diarizer.method
@@ -44,13 +57,20 @@ def load_diarizer(
             f"{config}: uses no neural embedding; an embedding and a budget need the hybrid preset"
         )
     if embedding is not None:
-        method = replace(method, embedding=load_embedding(embedding))
+        method = replace(method, embedding=embedding)
     if budget is not None:
         method = replace(method, budget=budget, least_budget=0)
     return replace(diarizer, method=method)
 
 
 @lru_cache(maxsize=8)
+def _detector(name: str, weights: Path, _changed: int) -> Detector:
+    if name not in DETECTORS:
+        raise EigenturnError(f"{name}: not a speech detector; there are {', '.join(DETECTORS)}")
+    return DETECTORS[name](Model.load(weights))
+
+
+@lru_cache(maxsize=32)
 def _build(config: Path, weights: Path, _changed: tuple[int, int]) -> Diarizer:
     with blaming(config, Exception), config.open(encoding="utf-8-sig") as text:
         stages = load_hyperpyyaml(text, {"model_file": str(weights)}, overrides_must_match=False)

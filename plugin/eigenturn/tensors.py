@@ -31,7 +31,7 @@ class WaveformEncoder(nn.Module):
 
     @property
     def dimension(self) -> int:
-        return self.projection.shape[1]
+        return self.get_buffer("matrix").shape[1]
 
     def forward(
         self, waveforms: Tensor, lengths: Tensor | None = None, weights: Tensor | None = None

@@ -13,28 +13,27 @@ from sklearn.metrics import roc_auc_score
 from eigenturn.arrays import Floats
 from eigenturn.audio import open_audio
 from eigenturn.confidence.gate import doubt
+from eigenturn.evaluation.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import new_figure
-from eigenturn.evaluation.scoring import score
-from eigenturn.formats.collection import referenced_recordings
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.presets import load_diarizer
-from eigenturn.turns import SpeakerCount, Turn
+from eigenturn.turns import SpeakerCount
 
 BAD = 0.1  # the speaker error rate above which a recording should be flagged
 BINS = 6
 DOUBT, EXPECTED, CONFUSED, SCORED, RATIO = range(5)
 
 
-def measure(file: Path, reference: list[Turn], options: argparse.Namespace) -> list[float]:
-    diarizer = load_diarizer(options.preset, embedding=options.embedding)
-    regions = [(turn.start, turn.end) for turn in reference] if options.reference_speech else None
+def measure(item: Item, options: argparse.Namespace) -> list[float]:
+    diarizer, file = load_diarizer(options.preset, embedding=options.embedding), item.path
+    regions = item.speech if options.reference_speech else None
     with open_audio(file) as audio:
         if options.judge:
             turns = RttmFiles(options.judge).turns(file.stem, Path(file.parent.name))
             result = diarizer.judge(audio, file.stem, turns, regions)
         else:
             result = diarizer(audio, file.stem, SpeakerCount(), regions)
-    errors, figures = score(reference, result.turns), result.confidence
+    errors, figures = item.score(result.turns), result.confidence
     expected = np.nan if figures.expected_error is None else figures.expected_error
     scored = max(errors.speech - errors.missed, 1e-6)
     return [min(doubt(figures), 1e6), expected, errors.confusion, scored, figures.spectral_ratio or 0]
@@ -79,7 +78,7 @@ def main() -> None:
     print("set          expected      SER   without the most doubtful fifth")
     sets = {}
     for folder in options.folders:
-        rows = np.array([measure(*pair, options) for pair in referenced_recordings(folder).items()])
+        rows = np.array([measure(item, options) for item in referenced_items(folder)])
         kept = rows[np.argsort(rows[:, DOUBT])[: len(rows) - len(rows) // 5]]
         mean = np.average(rows[:, EXPECTED], weights=rows[:, SCORED])
         expected = "       -" if np.isnan(mean) else f"{mean:8.1%}"

@@ -19,10 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from eigenturn.audio import read_samples
+from eigenturn.evaluation.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import error_against_cost
-from eigenturn.evaluation.scoring import Errors, score
+from eigenturn.evaluation.scoring import Errors
 from eigenturn.formats import rttm
-from eigenturn.formats.collection import referenced_recordings
 from eigenturn.formats.files import write_atomically
 from eigenturn.formats.wav import encode_wav
 from eigenturn.telemetry import switch_off_telemetry
@@ -40,21 +40,21 @@ RATE = 16000  # the only one that senko takes
 
 
 @dataclass(frozen=True)
-class Item:
+class Job:
     set: str
     wav: Path
     seconds: float
-    reference: list[Turn]
+    truth: Item
 
 
-def prepare(folders: list[Path], sample: int | None, output: Path) -> list[Item]:
-    items = []
+def prepare(folders: list[Path], sample: int | None, output: Path) -> list[Job]:
+    jobs = []
     for folder in folders:
-        for file, reference in list(referenced_recordings(folder).items())[:sample]:
-            samples, wav = read_samples(file, RATE), output / "wav" / folder.name / f"{file.stem}.wav"
+        for item in referenced_items(folder)[:sample]:
+            samples, wav = read_samples(item.path, RATE), output / "wav" / folder.name / f"{item.name}.wav"
             write_atomically(wav, encode_wav(samples, RATE))
-            items.append(Item(folder.name, wav, len(samples) / RATE, reference))
-    return items
+            jobs.append(Job(folder.name, wav, len(samples) / RATE, item))
+    return jobs
 
 
 def command_for(system: str, output: Path) -> list[str | Path]:
@@ -107,7 +107,7 @@ def main() -> None:
             saved = options.output / system / item.set / f"{item.wav.stem}.rttm"
             write_atomically(saved, rttm.render(item.wav.stem, turns).encode())
             scored.append(
-                (item, score(item.reference, turns), score(item.reference, turns, 0, True), result["seconds"])
+                (item, item.truth.score(turns), item.truth.score(turns, 0, True), result["seconds"])
             )
         for name in [*dict.fromkeys(item.set for item in items), "all"]:
             chosen, fair, strict, seconds = zip(

@@ -16,8 +16,8 @@ from typing import Any
 import torch
 
 from eigenturn.audio import read_samples
-from eigenturn.evaluation.scoring import Errors, score, turns_of
-from eigenturn.formats.collection import referenced_recordings
+from eigenturn.evaluation.datasets import referenced_items
+from eigenturn.evaluation.scoring import Errors
 from eigenturn.telemetry import switch_off_telemetry
 
 RATE = 16000
@@ -75,23 +75,24 @@ def main() -> None:
     options = parser.parse_args()
     switch_off_telemetry()
     torch.set_num_threads(1)
+    from eigenturn.pyannote.annotations import turns_of
 
     systems, audio_seconds = build(options.models), 0.0
     errors = {(name, folder): Errors() for name in systems for folder in options.folders}
     times: dict[str, Counter[str]] = {name: Counter() for name in systems}
     for folder in options.folders:
-        recordings = list(referenced_recordings(folder).items())
-        for path, reference in recordings if folder.name.startswith("real") else recordings[: options.sample]:
-            waveform = torch.from_numpy(read_samples(path, RATE))[None]
+        recordings = referenced_items(folder)
+        for item in recordings if folder.name.startswith("real") else recordings[: options.sample]:
+            waveform = torch.from_numpy(read_samples(item.path, RATE))[None]
             shared: dict[str, Any] = {}
             audio_seconds += waveform.shape[1] / RATE
             for name, pipeline in systems.items():
                 # In this mode pyannote keeps the segmentation in the file, so it is computed once for all.
                 pipeline.training = True
-                file = {"uri": path.stem, "waveform": waveform, "sample_rate": RATE} | shared
+                file = {"uri": item.name, "waveform": waveform, "sample_rate": RATE} | shared
                 output = timed(pipeline, file, 2 if "calls" in folder.name else None, times[name])
                 shared = {pipeline.CACHED_SEGMENTATION: file[pipeline.CACHED_SEGMENTATION]}
-                errors[name, folder] += score(reference, turns_of(output.speaker_diarization))
+                errors[name, folder] += item.score(turns_of(output.speaker_diarization))
 
     print(f"Segmentation: {max(t['segmentation'] for t in times.values()) / audio_seconds:.1f} ms a second")
     print("| Pipeline |", *(f"{folder.name} |" for folder in options.folders), "Embedding | The rest |")

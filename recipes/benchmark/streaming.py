@@ -12,8 +12,8 @@ from pathlib import Path
 import eigenturn
 from eigenturn.arrays import slices
 from eigenturn.audio import open_audio, read_samples
-from eigenturn.evaluation.scoring import Errors, score
-from eigenturn.formats.collection import referenced_recordings
+from eigenturn.evaluation.datasets import referenced_items
+from eigenturn.evaluation.scoring import Errors
 
 
 def main() -> None:
@@ -27,10 +27,10 @@ def main() -> None:
     print("set          offline DER   streaming DER   median prefix   × real time")
     for folder in options.folders:
         offline, online, prefixes, audio_seconds, cpu_seconds = Errors(), Errors(), [], 0.0, 0.0
-        for file, reference in referenced_recordings(folder).items():
-            with open_audio(file) as audio:
+        for item in referenced_items(folder):
+            with open_audio(item.path) as audio:
                 rate = 8000 if audio.rate == 8000 else 16000
-            samples = read_samples(file, rate)
+            samples = read_samples(item.path, rate)
             whole = eigenturn.diarize(samples, sample_rate=rate, num_speakers=options.num_speakers)
             began = time.process_time()
             stream = eigenturn.Stream(rate, latency=options.latency, num_speakers=options.num_speakers)
@@ -39,7 +39,7 @@ def main() -> None:
             cpu_seconds += time.process_time() - began
             audio_seconds += whole.duration
             prefixes.append(stream.prefix or 0)
-            offline, online = offline + score(reference, whole.turns), online + score(reference, turns)
+            offline, online = offline + item.score(whole.turns), online + item.score(turns)
         print(
             f"{folder.name:12} {offline.rates()['DER']:11.1f} {online.rates()['DER']:15.1f} "
             f"{statistics.median(prefixes):13.0f} s {audio_seconds / cpu_seconds:13.0f}"

@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
+from pyannote.core import Segment, Timeline
+from pyannote.metrics.diarization import DiarizationErrorRate
 
 from eigenturn import Turn
-from eigenturn.evaluation.scoring import score
+from eigenturn.evaluation.scoring import Errors, intervals, score
+from eigenturn.pyannote.annotations import annotation
 
 REFERENCE = [Turn(0, 10, "a"), Turn(10, 20, "b")]
 
@@ -38,3 +42,33 @@ def test_durations_are_pooled_before_dividing():
 
 def test_no_speech_has_no_rate():
     assert score([], []).rates()["DER"] is None
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_against_pyannote_metrics(seed):
+    rng = np.random.default_rng(seed)
+    collar, overlap, within = (
+        [0, 0.25][seed % 2],
+        seed % 4 < 2,
+        [(0, 99)] if seed % 3 else [(5, 20), (31, 50)],
+    )
+    truth, guess = (
+        [
+            Turn(start, start + rng.exponential(2), str(rng.integers(count)))
+            for start in rng.uniform(0, 60, 30)
+        ]
+        for count in rng.integers(1, 6, 2)
+    )
+    metric = DiarizationErrorRate(collar=2 * collar, skip_overlap=not overlap)
+    regions = Timeline([Segment(*region) for region in within])
+    theirs = metric(annotation(truth).support(), annotation(guess).support(), uem=regions, detailed=True)
+    ours = score(truth, guess, collar, overlap, within)
+    assert (ours.speech, ours.missed, ours.false_alarm, ours.confusion) == pytest.approx(
+        [theirs[name] for name in ("total", "missed detection", "false alarm", "confusion")], abs=1e-5
+    )
+
+
+def test_the_interval_of_a_mean_against_its_standard_error():
+    missed = np.random.default_rng(0).normal(20, 5, 400)
+    low, high = intervals([Errors(speech=100, missed=x) for x in missed])["miss"]
+    assert (low, high) == pytest.approx(missed.mean() + np.array([-1.96, 1.96]) * missed.std() / 20, abs=0.06)

@@ -6,7 +6,8 @@ import pytest
 from eigenturn import EigenturnError
 from eigenturn.evaluation.acoustics import Sounds
 from eigenturn.evaluation.simulation import Scene, Timing, simulate
-from eigenturn.evaluation.voices import Voice, speaker_files
+from eigenturn.evaluation.speakers import Take, find_speakers
+from eigenturn.evaluation.voices import Voice
 from eigenturn.turns import FrameClock
 from support import turns_by
 
@@ -15,7 +16,7 @@ SOUNDS = Sounds.background(None, np.random.default_rng(0))
 
 @pytest.fixture(scope="module")
 def pair(voices):
-    files = speaker_files(voices)
+    files = find_speakers(voices)
     return [Voice.read(name, files[name]) for name in ("john", "ljspeech")]
 
 
@@ -56,10 +57,11 @@ def test_the_noise_is_at_the_level_asked_for(pair):
 )
 def test_a_speaker_table(tmp_path, text):
     (tmp_path / "speakers.tsv").write_bytes(text.encode())
-    assert speaker_files(tmp_path) == {"Ada": [tmp_path / "a.wav"]}
+    (tmp_path / "a.wav").touch()
+    assert find_speakers(tmp_path) == {"Ada": [Take(tmp_path / "a.wav")]}
 
 
 def test_a_table_with_other_separators_is_refused(tmp_path):
     (tmp_path / "speakers.tsv").write_text("file,speaker\na.wav,Ada\n")
     with pytest.raises(EigenturnError, match="line 2: needs tab-separated"):
-        speaker_files(tmp_path)
+        find_speakers(tmp_path)

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 
 import eigenturn
 from eigenturn.audio import read_samples
-from eigenturn.evaluation.scoring import turns_of
 from eigenturn.pyannote import SupervectorDiarization
+from eigenturn.pyannote.annotations import turns_of
 from support import DEMO, PRESETS, ROOT, write_protocol
 
 

@@ -12,9 +12,10 @@ from pyannote.pipeline import Optimizer
 
 from eigenturn import EigenturnError
 from eigenturn.cli.export_pyannote import Component
-from eigenturn.evaluation.scoring import annotation, score, turns_of
+from eigenturn.evaluation.scoring import score
 from eigenturn.model import BUNDLED
 from eigenturn.pyannote import SpeakerDiarization, SpectralClustering, SupervectorEmbedding
+from eigenturn.pyannote.annotations import annotation, turns_of
 from support import DEMO, ROOT, run
 
 

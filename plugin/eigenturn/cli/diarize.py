@@ -30,6 +30,7 @@ def diarize(
     min_speakers: Annotated[int | None, typer.Option(help="At least this many speakers.")] = None,
     max_speakers: Annotated[int | None, typer.Option(help="At most this many speakers.")] = None,
     speech: options.Speech = None,
+    detector: options.Detector = None,
     embedding: options.Embedding = None,
     budget: options.Budget = None,
     max_expected_error: Annotated[
@@ -45,7 +46,7 @@ def diarize(
 ) -> None:
     """Find who spoke when."""
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer = load_diarizer(config, model, embedding, budget)
+    diarizer = load_diarizer(config, model, embedding, budget, detector)
     diarizer.method.check(count)
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
     gate.check(diarizer.method.calibrated)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eigenturn.presets import preset_names
+from eigenturn.presets import DETECTORS, preset_names
 
 Inputs = Annotated[
     list[Path],
@@ -36,4 +36,7 @@ Embedding = Annotated[
 ]
 Budget = Annotated[
     float | None, typer.Option(help="The largest share of a recording, 0 to 1, that the embedding may hear.")
+]
+Detector = Annotated[
+    str | None, typer.Option(help=f"A speech detector in place of the preset's: {', '.join(DETECTORS)}.")
 ]

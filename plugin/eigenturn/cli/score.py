@@ -9,7 +9,10 @@ import typer
 
 from eigenturn.cli.terminal import complain, figure, print_table
 from eigenturn.errors import EigenturnError
+from eigenturn.evaluation import scoring
+from eigenturn.formats import uem
 from eigenturn.formats.collection import read_collection
+from eigenturn.turns import Region
 
 
 def score(
@@ -19,6 +22,9 @@ def score(
         float, typer.Option(help="Seconds left unscored on each side of a reference boundary.")
     ] = 0.25,
     overlap: Annotated[bool, typer.Option("--overlap", help="Score overlapping speech too.")] = False,
+    uem_file: Annotated[
+        Path | None, typer.Option("--uem", help="A UEM file: score only these parts of the recordings.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")] = False,
 ) -> None:
     """Compare results with references: DER and its parts, SER and cluster purity, in percent."""
@@ -32,10 +38,14 @@ def score(
     for name in sorted(truths.keys() - guesses.keys()):
         complain(f"{hypothesis}: no result for {name}; its speech counts as missed")
 
-    from eigenturn.evaluation import scoring  # pyannote.metrics takes seconds to import
-
+    maps: dict[str, list[Region]] = {}
+    for _, name, region in uem.entries(uem_file) if uem_file else []:
+        maps.setdefault(name, []).append(region)
+    if uem_file and (unmapped := [name for name in truths if Path(name).name not in maps]):
+        raise EigenturnError(f"{uem_file}: has no line for {unmapped[0]}")
     errors = {
-        name: scoring.score(turns, guesses.get(name, []), collar, overlap) for name, turns in truths.items()
+        name: scoring.score(turns, guesses.get(name, []), collar, overlap, maps.get(Path(name).name))
+        for name, turns in truths.items()
     }
     rates = {name: one.rates() for name, one in errors.items()}
     total = sum(errors.values(), scoring.Errors()).rates()

@@ -42,19 +42,20 @@ def simulate(
     # Imported here so that the other commands start sooner.
     from eigenturn.evaluation import simulation
     from eigenturn.evaluation.acoustics import Sounds
-    from eigenturn.evaluation.voices import RATE, Voice, speaker_files
+    from eigenturn.evaluation.speakers import find_speakers
+    from eigenturn.evaluation.voices import RATE, Voice
 
-    files = speaker_files(voices)
+    files = find_speakers(voices, leave_out=output_dir)
     if len(files) < num_speakers:
         raise EigenturnError(f"{voices}: holds {len(files)} speaker(s), and {num_speakers} are needed")
     with blaming(voices):
-        sizes = np.array([1.0 + sum(file.stat().st_size for file in own) for own in files.values()])
+        sizes = np.array([1.0 + sum(take.path.stat().st_size for take in own) for own in files.values()])
 
     @lru_cache(maxsize=64)
     def voice(name: str) -> Voice:
         loaded = Voice.read(name, files[name])
         if not len(loaded.phrases):
-            raise EigenturnError(f"{files[name][0]}: speaker {name} has no speech")
+            raise EigenturnError(f"{files[name][0].path}: speaker {name} has no speech")
         return loaded.one_sitting()
 
     sounds = Sounds.background(noise, np.random.default_rng(seed))

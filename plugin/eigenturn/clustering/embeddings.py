@@ -1,12 +1,22 @@
-"""The two published clusterings, for anyone's vectors that compare by cosine."""
+"""Clusterings for anyone's vectors that compare by cosine: the two published ones, and the usual rival."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from eigenturn.arrays import Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
-from eigenturn.clustering.spectral import USUAL_MOST, cluster_rows, eigengap_count, spectrum, thinned
+from eigenturn.clustering.spectral import (
+    USUAL_MOST,
+    cluster_rows,
+    eigengap_count,
+    nearest_cluster,
+    spectrum,
+    thinned,
+)
 from eigenturn.errors import EigenturnError
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.turns import SpeakerCount
@@ -14,27 +24,35 @@ from eigenturn.turns import SpeakerCount
 SPARE = 5  # clusters
 
 
-@dataclass(frozen=True)
-class SpectralClustering:
-    """Spingarn's. The kernel is as wide as the distance to the nearest `neighbours` share of the vectors.
+class VectorClustering(ABC):
+    def check(self, count: SpeakerCount) -> None:  # noqa: B027
+        """Raise if it can never give such a count."""
 
-    The eigengap cannot answer "one", and may hide a speaker. So it makes a few clusters more than the gap
-    says, and merges those whose centres have a cosine above `same_voice`.
-    """
+    def for_embedding(self, same_voice: float) -> Self:
+        """With the cosine above which an embedding's clusters are one speaker."""
+        return self
+
+    @abstractmethod
+    def __call__(self, vectors: Floats, count: SpeakerCount) -> Ints:
+        """Labels from zero, without gaps."""
+
+
+@dataclass(frozen=True)
+class _Merging(VectorClustering):
+    """Starts with too many clusters, and merges those whose centres have a cosine above `same_voice`."""
 
     same_voice: float = 0.72
-    neighbours: float = 0.1
 
-    def check(self, count: SpeakerCount) -> None:
-        """Any count will do."""
+    def for_embedding(self, same_voice: float) -> Self:
+        return replace(self, same_voice=same_voice)
+
+    @abstractmethod
+    def start(self, directions: Floats, count: SpeakerCount) -> Ints: ...
 
     def __call__(self, vectors: Floats, count: SpeakerCount) -> Ints:
         directions = unit_length(vectors)
         sample = thinned(directions)
-        distances = cosine_distances(sample)
-        values, axes = spectrum(gaussian_affinity(distances, max(round(self.neighbours * len(sample)), 3), 1))
-        found = eigengap_count(values, count.least, max(count.most or USUAL_MOST, count.least))
-        labels = cluster_rows(axes[:, : found if count.least == count.most else found + SPARE])
+        labels = self.start(sample, count) if len(sample) > 1 else np.zeros(1, int)
         while (clusters := labels.max() + 1) > count.least:
             centres = unit_length(one_hot(labels) @ sample)
             cosines = centres @ centres.T - 3 * np.eye(clusters)
@@ -42,13 +60,43 @@ class SpectralClustering:
             if cosines[kept, merged] < self.same_voice and count.clamp(clusters) == clusters:
                 break
             labels = gapless(np.where(labels == merged, kept, labels))
-        if len(sample) == len(vectors):
-            return labels
-        return gapless((directions @ unit_length(one_hot(labels) @ sample).T).argmax(1))
+        return labels if len(sample) == len(vectors) else gapless(nearest_cluster(directions, sample, labels))
 
 
 @dataclass(frozen=True)
-class PcaClustering:
+class SpectralClustering(_Merging):
+    """Spingarn's. The kernel is as wide as the distance to the nearest `neighbours` share of the vectors.
+
+    The eigengap cannot answer "one", and may hide a speaker, so it starts with a few more than that says.
+    """
+
+    neighbours: float = 0.1
+
+    def start(self, directions: Floats, count: SpeakerCount) -> Ints:
+        neighbour = max(round(self.neighbours * len(directions)), 3)
+        values, axes = spectrum(gaussian_affinity(cosine_distances(directions), neighbour, 1))
+        found = eigengap_count(values, count.least, max(count.most or USUAL_MOST, count.least))
+        return cluster_rows(axes[:, : found if count.least == count.most else found + SPARE])
+
+
+@dataclass(frozen=True)
+class AgglomerativeClustering(_Merging):
+    """Starts from Ward's clusters, one for every `size` vectors; a lone vector's cosines say little."""
+
+    size: int = 6
+
+    def start(self, directions: Floats, count: SpeakerCount) -> Ints:
+        wanted = max(min(len(directions) // self.size + 1, 2 * USUAL_MOST), count.least)
+        return (
+            fcluster(
+                linkage(directions, "ward"), count.least if count.least == count.most else wanted, "maxclust"
+            )
+            - 1
+        )
+
+
+@dataclass(frozen=True)
+class PcaClustering(VectorClustering):
     """Toledo-Ronen and Aronowitz's: two speakers, who lie on either side of the first principal axis."""
 
     def check(self, count: SpeakerCount) -> None:

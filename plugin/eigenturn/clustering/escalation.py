@@ -37,9 +37,7 @@ class Listener:
         for unit in units.tolist():
             if unit not in self.vectors and SHORTEST_UNIT <= self.seconds[unit] <= until - self.spent:
                 start = self._prints.clock.seconds(self._prints.pieces.starts[self.firsts[unit]])
-                self.vectors[unit] = unit_length(
-                    np.nan_to_num(self._embed(start, start + self.seconds[unit]))
-                )
+                self.vectors[unit] = unit_length(self._embed(start, start + self.seconds[unit]))
                 self.spent += self.seconds[unit]
         neural = np.zeros((len(self.firsts), max(map(len, self.vectors.values()), default=1)), np.float32)
         for unit, vector in self.vectors.items():

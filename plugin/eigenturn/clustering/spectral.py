@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from eigenturn.arrays import Floats, Ints, gapless, unit_length
+from eigenturn.arrays import Floats, Ints, gapless, one_hot, unit_length
 
 MAX_CLUSTERED = 1000  # vectors; the rest of a longer recording join the nearest cluster
 USUAL_MOST = 10  # speakers
@@ -26,8 +26,13 @@ def eigengap_count(eigenvalues: Floats, least: int, most: int) -> int:
     return least + int(gaps.argmax()) if len(gaps) else min(least, len(eigenvalues))
 
 
-def cluster_rows(eigenvectors: Floats, restarts: int = 10) -> Ints:
-    """k-means on the unit rows of (n_items, k); labels run from zero without gaps."""
+def cluster_rows(eigenvectors: Floats, count: int | None = None, restarts: int = 10) -> Ints:
+    """k-means on the unit rows of (n_items, k), for k clusters unless told. The labels have no gaps."""
     rows = unit_length(eigenvectors)
-    centres, _ = kmeans(rows, rows.shape[1], iter=restarts, rng=np.random.default_rng(0))
+    centres, _ = kmeans(rows, count or rows.shape[1], iter=restarts, rng=np.random.default_rng(0))
     return gapless(vq(rows, centres)[0])
+
+
+def nearest_cluster(vectors: Floats, members: Floats, labels: Ints) -> Ints:
+    """For each vector, the cluster of labelled `members` whose centre has the highest cosine with it."""
+    return (vectors @ unit_length(one_hot(labels) @ unit_length(members)).T).argmax(1)

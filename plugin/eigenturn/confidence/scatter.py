@@ -10,6 +10,7 @@ from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio, eigenvalue_spread
 from eigenturn.confidence.validity import validity_indices
 from eigenturn.result import Confidence
+from eigenturn.supervectors.axes import principal_axes
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Scatter:
         vectors = prints.vectors - np.average(prints.vectors, axis=0, weights=prints.seconds)
         ratio = any_count_ratio(centred, len(prints), uncentred)
         return cls(vectors, middles(prints.pieces.lengths), centred[:MOST_AXES], ratio)
+
+    @classmethod
+    def of_stretches(cls, centred: Floats, lengths: Ints) -> Self:
+        """One vector for each of consecutive stretches of speech frames."""
+        eigenvalues = principal_axes(centred, MOST_AXES)[0]
+        return cls(centred, middles(lengths), eigenvalues, any_count_ratio(eigenvalues, len(centred)))
 
     def confidence(self, labels: Ints | None = None, doubts: Floats | None = None) -> Confidence:
         """Both arguments have an entry for each speech frame. Without them, it needs no diarization."""

@@ -12,6 +12,8 @@ from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.result import Confidence, Diarization
 from eigenturn.turns import NOBODY, Region, SpeakerCount, Turn
 
+Detector = Callable[[Spectrogram], Bools]
+
 MIN_SPEECH = 0.5  # seconds; less than this is one speaker's
 
 
@@ -20,7 +22,7 @@ class Diarizer:
     """What a preset builds. Where `regions` of speech are given, they replace the detector."""
 
     filterbank: Filterbank
-    detector: Callable[[Spectrogram], Bools]
+    detector: Detector
     method: Method
 
     def __call__(
@@ -28,7 +30,7 @@ class Diarizer:
     ) -> Diarization:
         self.method.check(count)
         with one_thread():
-            spectrogram, speech = self._listen(audio, regions)
+            spectrogram, speech = self.listen(audio, regions)
             labelling = self.label(spectrogram, speech, count)
             confidence = labelling.confidence()
         doubts = None if labelling.doubts is None else spread(labelling.doubts, speech, 0)
@@ -50,7 +52,7 @@ class Diarizer:
     def confidence(self, audio: Audio, regions: Iterable[Region] | None = None) -> Confidence:
         """What can be said without diarizing."""
         with one_thread():
-            spectrogram, speech = self._listen(audio, regions)
+            spectrogram, speech = self.listen(audio, regions)
             if not _enough(spectrogram, speech):
                 return Confidence()
             return self.method.scatter(spectrogram, speech).confidence()
@@ -60,7 +62,7 @@ class Diarizer:
     ) -> Diarization:
         """Another system's turns, with our confidence. Only speech that has one speaker is judged."""
         with one_thread():
-            spectrogram, speech = self._listen(audio, regions)
+            spectrogram, speech = self.listen(audio, regions)
             labels = spectrogram.clock.labels(turns, len(speech))
             speech = speech & (labels != NOBODY)
             labelling = Labelling(labels[speech])
@@ -75,7 +77,7 @@ class Diarizer:
         warnings = ("some turns start after the recording ends",) if late else ()
         return Diarization(uri, spectrogram.duration, judged, confidence, warnings)
 
-    def _listen(self, audio: Audio, regions: Iterable[Region] | None) -> tuple[Spectrogram, Bools]:
+    def listen(self, audio: Audio, regions: Iterable[Region] | None) -> tuple[Spectrogram, Bools]:
         audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
         spectrogram = replace(self.filterbank(audio), samples=samples)
         if regions is None:

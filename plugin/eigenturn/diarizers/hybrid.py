@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Bools, Floats
+from eigenturn.arrays import Bools, Floats
 from eigenturn.clustering.escalation import escalate
 from eigenturn.clustering.fusion import joined
 from eigenturn.clustering.pruning import SECTION
@@ -13,11 +13,9 @@ from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.diarizers.method import Labelling
 from eigenturn.diarizers.trained import TrainedMethod, labelling
 from eigenturn.errors import EigenturnError
-from eigenturn.features import WIDE_RATE, Spectrogram
-from eigenturn.neural.embedding import Embedding
+from eigenturn.features import Spectrogram
+from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, load_embedding
 from eigenturn.turns import Seconds, SpeakerCount
-
-LEVEL = 0.05  # RMS
 
 
 @dataclass(frozen=True)
@@ -27,19 +25,22 @@ class HybridMethod(TrainedMethod):
     It hears nothing where the expected error is below `trusted`, and spends it all from `doubtful` up.
     """
 
-    embedding: Embedding | None = None
+    embedding: EmbeddingSource | None = None
     budget: float = 0.35
     least_budget: Seconds = 30.0
     trusted: float = 0.025
     doubtful: float = 0.12
 
-    needs_samples = True
+    @property
+    def needs_samples(self) -> bool:
+        return True
 
     def check(self, count: SpeakerCount) -> None:
         if self.embedding is None:
             raise EigenturnError(
                 "the hybrid preset needs an embedding: an ONNX file, or a SpeechBrain or pyannote model"
             )
+        load_embedding(self.embedding)
         if not 0 <= self.budget <= 1:
             raise EigenturnError(f"the budget is {self.budget}; it must be a share from 0 to 1, such as 0.2")
 
@@ -54,7 +55,7 @@ class HybridMethod(TrainedMethod):
                 prints, self.resegment(spectrogram, prints, labels, prints.cosines(labels)), doubts
             )
 
-        embed = partial(self._embed, spectrogram)
+        embed = partial(embed_stretch, self.embedding, spectrogram.samples)
         within = count if len(parts) == 1 else SpeakerCount(count.least)
         results = [
             escalate(prints[part], self.clustering, within, embed, budget)
@@ -72,9 +73,3 @@ class HybridMethod(TrainedMethod):
         error = self.doubtful if doubts is None else np.average(doubts[part], weights=prints.seconds[part])
         whole = max(self.budget * duration * min(error / self.doubtful, 1), self.least_budget)
         return 0 if error < self.trusted else whole * prints.seconds[part].sum() / prints.seconds.sum()
-
-    def _embed(self, spectrogram: Spectrogram, start: Seconds, end: Seconds) -> Floats:
-        assert self.embedding and spectrogram.samples  # noqa: PT018
-        samples = spectrogram.samples.read(start, end, WIDE_RATE)
-        # Models floor their log spectra, so a very quiet or very loud recording would sound different.
-        return self.embedding(samples * (LEVEL / (samples.std() + TINY)))

@@ -26,8 +26,10 @@ class Labelling:
 class Method(ABC):
     """A way to diarize. It is given at least half a second of speech."""
 
-    needs_samples = False
-    """Whether it listens to the spectrogram's `samples`."""
+    @property
+    def needs_samples(self) -> bool:
+        """Whether it listens to the spectrogram's `samples`."""
+        return False
 
     @property
     def calibrated(self) -> bool:

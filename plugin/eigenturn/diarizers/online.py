@@ -76,7 +76,9 @@ class OnlineDiarizer:
         return self._origin + len(self._power)
 
     def _spectrogram(self, first: int = 0) -> Spectrogram:
-        return Spectrogram(self._power[first:], self._clock, self._clock.seconds(len(self._power) - first))
+        return Spectrogram(
+            self._power[first:], self._diarizer.filterbank, self._clock.seconds(len(self._power) - first)
+        )
 
     def _test_prefix(self, due: int) -> None:
         spectrogram, done = self._spectrogram(), len(self._labels)

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints, gapless, one_hot, unit_length
+from eigenturn.arrays import Bools, Floats, Ints, gapless, unit_length
 from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
+from eigenturn.clustering.manifolds import Manifold
 from eigenturn.clustering.resegmentation import Resegmentation, after_pause
-from eigenturn.clustering.spectral import USUAL_MOST, cluster_rows, eigengap_count, spectrum, thinned
-from eigenturn.confidence.scatter import Scatter, middles
-from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio
+from eigenturn.clustering.spectral import (
+    USUAL_MOST,
+    cluster_rows,
+    eigengap_count,
+    nearest_cluster,
+    spectrum,
+    thinned,
+)
+from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Spectrogram
-from eigenturn.supervectors.axes import principal_axes
 from eigenturn.supervectors.extractor import SupervectorExtractor
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import FrameClock, Seconds, SpeakerCount
@@ -27,22 +33,24 @@ class SpectralMethod(Method):
 
     Beyond the publication: long utterances are cut in pieces and turns are resegmented, so a change
     of speaker needs no pause. A test of how evenly supervectors scatter finds a lone speaker, or
-    two in one cluster.
+    two in one cluster. A `manifold` stands in for the eigenvectors; the count is found as before.
     """
 
     extractor: SupervectorExtractor
     resegmentation: Resegmentation | None
     distances: Callable[[Floats], Floats] = cosine_distances
+    manifold: Manifold | None = None
     neighbour: int = 7
-    kernel_width: float = 0.4
-    lone_below: float = 0.145
+    kernel_width: float = 0.3
+    lone_below: float = 0.2
     mixed_above: float = 0.26
     min_utterance: Seconds = 0.5
     max_utterance: Seconds = 5.0
     piece: Seconds = 2.0
 
     def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
-        return _scatter(*self._utterances(spectrogram, speech)[1:])
+        _, utterance_of_frame, supervectors = self._utterances(spectrogram, speech)
+        return Scatter.of_stretches(supervectors, np.bincount(utterance_of_frame))
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         aligned, utterance_of_frame, supervectors = self._utterances(spectrogram, speech)
@@ -51,7 +59,7 @@ class SpectralMethod(Method):
             labels = self.resegmentation(
                 aligned, labels, after_pause(np.flatnonzero(speech)), spectrogram.clock
             )
-        return Labelling(labels, _scatter(utterance_of_frame, supervectors))
+        return Labelling(labels, Scatter.of_stretches(supervectors, np.bincount(utterance_of_frame)))
 
     def cluster(self, supervectors: Floats, count: SpeakerCount) -> Ints:
         if count.most == 1 or (count.least == 1 and _unevenness(supervectors) < self.lone_below):
@@ -67,16 +75,21 @@ class SpectralMethod(Method):
                 labels[members[self._split(centred, 2, 2) == 1]] = labels.max() + 1
         return labels
 
+    def spectrum(self, supervectors: Floats) -> tuple[Floats, Floats]:
+        return spectrum(gaussian_affinity(self.distances(supervectors), self.neighbour, self.kernel_width))
+
     def _split(self, supervectors: Floats, least: int, most: int) -> Ints:
         sample = thinned(supervectors)
-        values, vectors = spectrum(
-            gaussian_affinity(self.distances(sample), self.neighbour, self.kernel_width)
+        values, vectors = self.spectrum(sample)
+        count = eigengap_count(values, least, most)
+        # Among a handful of utterances, neighbourhoods mean nothing.
+        embed = self.manifold if len(sample) > 2 * count else None
+        labels = cluster_rows(embed(sample, count) if embed else vectors[:, :count], count)
+        return (
+            labels
+            if len(sample) == len(supervectors)
+            else gapless(nearest_cluster(supervectors, sample, labels))
         )
-        labels = cluster_rows(vectors[:, : eigengap_count(values, least, most)])
-        if len(sample) < len(supervectors):
-            centres = unit_length(one_hot(labels) @ unit_length(sample))
-            labels = gapless((supervectors @ centres.T).argmax(1))
-        return labels
 
     def _utterances(self, spectrogram: Spectrogram, speech: Bools) -> tuple[AlignedFrames, Ints, Floats]:
         aligned = self.extractor.align(spectrogram.power, speech)
@@ -92,12 +105,6 @@ class SpectralMethod(Method):
             pieces = length // clock.frames(self.piece) if length > clock.frames(self.max_utterance) else 1
             begins[start + np.arange(pieces) * length // pieces] = 1
         return np.cumsum(begins) - 1
-
-
-def _scatter(utterance_of_frame: Ints, supervectors: Floats) -> Scatter:
-    eigenvalues = principal_axes(supervectors, MOST_AXES)[0]
-    ratio = any_count_ratio(eigenvalues, len(supervectors))
-    return Scatter(supervectors, middles(np.bincount(utterance_of_frame)), eigenvalues, ratio)
 
 
 def _unevenness(supervectors: Floats) -> float:

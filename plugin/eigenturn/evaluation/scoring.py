@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Self
 
-from pyannote.core import Annotation, Segment, Timeline
-from pyannote.metrics.diarization import DiarizationErrorRate
+import numpy as np
 
-from eigenturn.turns import Seconds, Turn
+from eigenturn.arrays import Bools, Floats
+from eigenturn.clustering.matching import partners
+from eigenturn.turns import Region, Seconds, Turn
+
+TOUCHING = 1e-6  # seconds
 
 
 @dataclass(frozen=True)
@@ -41,34 +44,68 @@ class Errors:
 
 
 def score(
-    reference: Sequence[Turn], hypothesis: Sequence[Turn], collar: Seconds = 0.25, overlap: bool = False
+    reference: Sequence[Turn],
+    hypothesis: Sequence[Turn],
+    collar: Seconds = 0.25,
+    overlap: bool = False,
+    within: Sequence[Region] | None = None,
 ) -> Errors:
-    """`collar` is left unscored on each side of every reference boundary, as NIST means it."""
-    truth, guess = annotation(reference).support(), annotation(hypothesis).support()
-    whole = Timeline([Segment(0, max((turn.end for turn in (*reference, *hypothesis)), default=0) + 1)])
-    metric = DiarizationErrorRate(collar=2 * collar, skip_overlap=not overlap)
-    parts = metric(truth, guess, uem=whole, detailed=True)
-    scored_truth, scored_guess = metric.uemify(truth, guess, whole, 2 * collar, not overlap)
-    shared = scored_guess * scored_truth  # seconds, (n_clusters, n_speakers)
+    """`collar` is left unscored on each side of every reference boundary, as NIST means it.
+
+    It gives pyannote.metrics' figures, which takes longer to score an hour than we take to diarize it.
+    """
+    truth, guess = _by_speaker(reference), _by_speaker(hypothesis)
+    collars = np.concatenate([np.zeros(0), *(regions.ravel() for regions in truth)])[:, None] + [
+        -collar,
+        collar,
+    ]
+    wanted = np.reshape([(0, np.inf)] if within is None else within, (-1, 2))
+    edges = np.unique(np.concatenate([[0], *(x.ravel() for x in (*truth, *guess, collars, wanted))]))
+    edges = edges[np.isfinite(edges)]
+    said, found = (
+        np.array([_covered(x, edges) for x in side], float).reshape(len(side), len(edges) - 1)
+        for side in (truth, guess)
+    )
+    n_said, n_found = said.sum(0), found.sum(0)
+    in_map = _covered(wanted, edges)
+    seconds = np.diff(edges) * (in_map & ~_covered(collars, edges) & (overlap | (n_said < 2)))
+    shared = found * seconds @ said.T  # (n_clusters, n_speakers)
+    correct = sum(shared[row, column] for row, column in enumerate(partners(shared)) if column >= 0)
     return Errors(
-        speech=parts["total"],
-        missed=parts["missed detection"],
-        false_alarm=parts["false alarm"],
-        confusion=parts["confusion"],
+        speech=float(n_said @ seconds),
+        missed=float(np.maximum(n_said - n_found, 0) @ seconds),
+        false_alarm=float(np.maximum(n_found - n_said, 0) @ seconds),
+        confusion=max(float(np.minimum(n_said, n_found) @ seconds - correct), 0),
         clustered=float(shared.sum()),
         # Spingarn's average cluster purity, with seconds in place of utterances.
         pure=float(sum((row**2).sum() / row.sum() for row in shared if row.any())),
         recordings=1,
-        counted_right=int(len(truth.labels()) == len(guess.labels())),
+        counted_right=int(np.count_nonzero(said @ in_map) == np.count_nonzero(found @ in_map)),
     )
 
 
-def turns_of(turns: Annotation) -> list[Turn]:
-    return [Turn(max(part.start, 0), part.end, name) for part, _, name in turns.itertracks(yield_label=True)]
+def intervals(recordings: Sequence[Errors], resamples: int = 1000) -> dict[str, tuple[float, float]]:
+    """95% bootstrap intervals over recordings, for each pooled rate that has one."""
+    table = np.array([astuple(errors) for errors in recordings])
+    picks = np.random.default_rng(0).multinomial(len(table), np.full(len(table), 1 / len(table)), resamples)
+    draws = [Errors(*totals).rates() for totals in (picks @ table).tolist()]
+    values = {name: [draw[name] for draw in draws if draw[name] is not None] for name in draws[0]}
+    return {name: tuple(np.percentile(np.array(x), [2.5, 97.5]).tolist()) for name, x in values.items() if x}
 
 
-def annotation(turns: Iterable[Turn], uri: str | None = None) -> Annotation:
-    result = Annotation(uri=uri)
-    for track, turn in enumerate(turns):
-        result[Segment(turn.start, turn.end), track] = turn.speaker
-    return result
+def _by_speaker(turns: Iterable[Turn]) -> list[Floats]:
+    """Each speaker's (start, end) rows, with those that touch joined."""
+    speakers: dict[str, list[list[Seconds]]] = {}
+    for turn in sorted(turn for turn in turns if turn.duration > TOUCHING):
+        own = speakers.setdefault(turn.speaker, [])
+        if own and turn.start <= own[-1][1] + TOUCHING:
+            own[-1][1] = max(own[-1][1], turn.end)
+        else:
+            own.append([turn.start, turn.end])
+    return [np.array(own, float) for own in speakers.values()]
+
+
+def _covered(regions: Floats, edges: Floats) -> Bools:
+    """For each span between two edges, whether a region holds it."""
+    starts, ends = np.sort(regions, axis=0).T
+    return np.searchsorted(starts, edges[:-1], "right") > np.searchsorted(ends, edges[:-1], "right")

@@ -1,11 +1,8 @@
 """Single-speaker recordings: the raw material of training and of simulated conversations."""
 
-import csv
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,9 +11,8 @@ from scipy.ndimage import binary_closing, gaussian_filter1d
 
 from eigenturn.arrays import Bools, Floats, Ints, power_spectrum, runs, sliding_windows
 from eigenturn.audio import read_samples
-from eigenturn.errors import EigenturnError, blaming
+from eigenturn.evaluation.speakers import Take
 from eigenturn.features import WIDE_RATE
-from eigenturn.formats.media import files_below
 
 RATE = WIDE_RATE
 TICK = RATE // 100  # samples; speech is marked to the nearest 10 ms
@@ -38,10 +34,14 @@ class Voice:
     files: Ints
 
     @classmethod
-    def read(cls, name: str, files: Iterable[Path]) -> Self:
+    def read(cls, name: str, own: Iterable[Take]) -> Self:
         takes, marks = [np.zeros(0, np.float16)], [np.zeros(0, bool)]
-        for file in files:
-            take = read_samples(file, RATE)
+        for source in own:
+            take = read_samples(source.path, RATE)
+            if source.regions is not None:
+                take = np.concatenate(
+                    [take[round(start * RATE) : round(end * RATE)] for start, end in source.regions]
+                )
             take = take[: len(take) // TICK * TICK]
             if len(take) and (speech := _speech_ticks(take - take.mean())).any():
                 level = take.reshape(-1, TICK)[speech].std()
@@ -92,29 +92,9 @@ class Voice:
         return np.concatenate([self.samples[start:stop] for start, stop in self.phrases])
 
 
-def speaker_files(folder: Path) -> dict[str, list[Path]]:
-    """Each speaker's files: as `speakers.tsv` lists them, or else one subfolder or file a speaker."""
-    speakers = defaultdict(list)
-    table = folder / "speakers.tsv"
-    if table.exists():
-        with blaming(table, UnicodeDecodeError), table.open(encoding="utf-8-sig", newline="") as text:
-            rows = csv.DictReader(text, delimiter="\t")
-            for row in rows:
-                cells = {name.strip().lower(): cell.strip() for name, cell in row.items() if name and cell}
-                if cells.get("file") and cells.get("speaker"):
-                    speakers[cells["speaker"]].append(folder / cells["file"])
-                elif any(cells.values()):
-                    raise EigenturnError(
-                        f"{table}, line {rows.line_num}: needs tab-separated `file` and `speaker` columns"
-                    )
-    else:
-        for file in files_below(folder):
-            speakers[file.relative_to(folder).with_suffix("").parts[0]].append(file)
-    if not speakers:
-        raise EigenturnError(
-            f"{table}: lists no files" if table.exists() else f"{folder}: not a folder with audio files"
-        )
-    return dict(speakers)
+def cleanest(voices: Sequence[Voice]) -> list[Voice]:
+    """Three quarters of them: only a clean voice's phrases are sure to be speech."""
+    return sorted(voices, key=lambda voice: -voice.dynamic_range)[: len(voices) - len(voices) // 4]
 
 
 def _levels(samples: Floats) -> Floats:

@@ -27,11 +27,3 @@ def read_collection(path: Path) -> dict[str, list[Turn]]:
     if not collection:
         raise EigenturnError(f"{path}: the folder holds no RTTM files")
     return collection
-
-
-def referenced_recordings(folder: Path) -> dict[Path, list[Turn]]:
-    """A folder's recordings, each with the turns of the RTTM file beside it."""
-    if not (files := files_below(folder)):
-        raise EigenturnError(f"{folder}: not a folder with audio files")
-    references = {file: file.with_suffix(".rttm") for file in files}
-    return {file: rttm.turns_for(file.stem, rttm.read(path), path) for file, path in references.items()}

@@ -8,12 +8,17 @@ ENDINGS = frozenset(
 )
 
 
-def files_below(folder: Path, endings: frozenset[str] = ENDINGS) -> list[Path]:
-    """The audio and video files at any depth, sorted. Hidden ones, such as macOS's `._*`, are not."""
+def files_below(folder: Path, endings: frozenset[str] = ENDINGS, leave_out: Path | None = None) -> list[Path]:
+    """The audio and video files at any depth, sorted. Hidden ones, such as macOS's `._*`, are not.
+
+    Nor is anything in `leave_out`, an output folder that lies inside.
+    """
+    skipped = leave_out.resolve() if leave_out and folder.resolve() in leave_out.resolve().parents else None
     return sorted(
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in endings
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not (skipped and skipped in path.parent.resolve().joinpath(path.name).parents)
     )

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.formats.text import records
 from eigenturn.turns import Turn
 
 # The format's other record types, none of which is a speaker turn.
@@ -29,19 +30,19 @@ def render(uri: str, turns: Iterable[Turn]) -> str:
 
 def read(path: Path) -> dict[str, list[Turn]]:
     """The turns of each recording that the file names."""
-    with blaming(path):
-        try:
-            lines = path.read_text(encoding="utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise EigenturnError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     recordings: dict[str, list[Turn]] = {}
-    for number, line in enumerate(lines, start=1):
-        fields = re.split(r";;|(?:^|\s)#(?=\s|$)|^\s*[#;]", line)[0].split()
-        if fields and fields[0].upper() not in OTHER_RECORDS:
-            with blaming(f"{path}, line {number}", ValueError):
-                turn = _parse(fields)
-            recordings.setdefault(fields[1], []).append(turn)
+    for _, name, turn in entries(path):
+        recordings.setdefault(name, []).append(turn)
     return recordings
+
+
+def entries(path: Path) -> Iterator[tuple[str, str, Turn]]:
+    """Each turn, after its place in the file and its recording."""
+    for place, fields in records(path):
+        if fields[0].upper() not in OTHER_RECORDS:
+            with blaming(place, ValueError):
+                turn = _parse(fields)
+            yield place, fields[1], turn
 
 
 def turns_for(uri: str, recordings: Mapping[str, list[Turn]], path: Path) -> list[Turn]:

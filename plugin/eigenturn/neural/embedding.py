@@ -7,8 +7,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeAlias
 
-from eigenturn.arrays import Floats
+import numpy as np
+
+from eigenturn.arrays import TINY, Floats
+from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.features import WIDE_RATE
+from eigenturn.turns import Seconds
+
+LEVEL = 0.05  # RMS
+SHORTEST = WIDE_RATE // 2  # samples
 
 Embedding: TypeAlias = Callable[[Floats], Floats]
 """From one speaker's samples at 16 kHz to a vector that is compared by cosine."""
@@ -18,6 +26,19 @@ EmbeddingSource: TypeAlias = str | os.PathLike[str] | Embedding
 def load_embedding(source: EmbeddingSource) -> Embedding:
     """An ONNX file, a SpeechBrain folder, a pyannote checkpoint or folder, or `hf://owner/name`."""
     return source if callable(source) else _load(os.fspath(source))
+
+
+def embed_stretch(
+    source: EmbeddingSource | None, samples: Spool | None, start: Seconds, end: Seconds
+) -> Floats:
+    if source is None or samples is None:
+        raise EigenturnError("a neural embedding is needed: an ONNX file, or a SpeechBrain or pyannote model")
+    stretch = samples.read(start, end, WIDE_RATE)
+    # Models fail on very short audio, and floor their log spectra, so that its level matters.
+    stretch = np.resize(stretch, max(len(stretch), SHORTEST)) * (
+        LEVEL / (stretch.std() + TINY) if len(stretch) else 0
+    )
+    return np.nan_to_num(np.ravel(load_embedding(source)(stretch)))
 
 
 @lru_cache(maxsize=4)

@@ -19,7 +19,7 @@ class _Clustering(BaseClustering):
     def __init__(self, metric: str = "cosine", constrained_assignment: bool = True) -> None:
         super().__init__(metric, constrained_assignment)
 
-    def method(self) -> methods.SpectralClustering | methods.PcaClustering:
+    def method(self) -> methods.VectorClustering:
         raise NotImplementedError
 
     def __call__(

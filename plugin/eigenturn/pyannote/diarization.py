@@ -8,9 +8,9 @@ from warnings import warn
 from pyannote.pipeline.parameter import Uniform
 
 from eigenturn.audio import spooled
-from eigenturn.evaluation.scoring import annotation
 from eigenturn.model import load_model
 from eigenturn.presets import load_diarizer
+from eigenturn.pyannote.annotations import annotation
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
 from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate
 from eigenturn.stages import has_setting, with_setting
@@ -36,13 +36,14 @@ class SupervectorDiarization(TakesEachArgumentOnce):
         model: ConfigPath | None = None,
         embedding: ConfigPath | None = None,
         budget: float | None = None,
+        detector: str | None = None,
         token: str | bool | None = None,
         cache_dir: ConfigPath | None = None,
     ) -> None:
         super().__init__()
         weights, neural = (None if path is None else resolved(path) for path in (model, embedding))
         self.diarizer, self.model = (
-            load_diarizer(resolved(config), weights, neural, budget),
+            load_diarizer(resolved(config), weights, neural, budget, detector),
             load_model(weights),
         )
         self.diarizer.method.check(SpeakerCount())

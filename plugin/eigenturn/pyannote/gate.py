@@ -9,7 +9,7 @@ from pyannote.audio.pipelines.utils.getter import get_pipeline
 from pyannote.core import Annotation
 
 from eigenturn.confidence.gate import Gate
-from eigenturn.evaluation.scoring import annotation, turns_of
+from eigenturn.pyannote.annotations import annotation, turns_of
 from eigenturn.pyannote.diarization import SupervectorDiarization
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, rewound
 from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate

@@ -16,10 +16,10 @@ from pyannote.pipeline.parameter import Uniform
 from eigenturn.arrays import Floats, fuse, one_thread
 from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError
-from eigenturn.evaluation.scoring import turns_of
 from eigenturn.features import WIDE_RATE
 from eigenturn.model import load_model
 from eigenturn.presets import load_diarizer
+from eigenturn.pyannote.annotations import turns_of
 from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved

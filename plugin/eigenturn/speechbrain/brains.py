@@ -1,5 +1,6 @@
 """`Brain`s that run eigenturn's training steps, with checkpoints and logs."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,6 +10,7 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.checkpoints import Checkpointer
 from speechbrain.utils.data_utils import recursive_to
+from speechbrain.utils.distributed import ddp_all_reduce, get_rank
 from speechbrain.utils.epoch_loop import EpochCounter
 from torch.utils.data import DataLoader
 
@@ -64,7 +66,8 @@ class EmBrain(StageBrain):
         return self.holder.get_buffer("state").cpu().numpy()
 
     def train(self) -> Floats:
-        voices: Any = self.voices
+        # Not SpeechBrain's sampler, which pads uneven shares by counting some items twice.
+        voices: Any = self.voices[get_rank() or 0 :: int(os.environ.get("WORLD_SIZE", 1))]
         self.fit(self.epochs, DataLoader(voices, batch_size=64, collate_fn=list))
         return self.state
 
@@ -77,7 +80,10 @@ class EmBrain(StageBrain):
         return torch.tensor(losses).mean()
 
     def on_stage_end(self, stage: sb.Stage, stage_loss: float, epoch: int) -> None:
-        self.holder.get_buffer("state").copy_(torch.from_numpy(self.steps.maximise(self.statistics)))
+        summed = ddp_all_reduce(
+            torch.from_numpy(self.statistics).to(self.device), torch.distributed.ReduceOp.SUM
+        )
+        self.holder.get_buffer("state").copy_(torch.from_numpy(self.steps.maximise(summed.cpu().numpy())))
         super().on_stage_end(stage, stage_loss, epoch)
 
 
@@ -111,7 +117,9 @@ class GradientBrain(StageBrain):
             group["lr"] = self.learning_rate * group["pace"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
 
     def compute_forward(self, batch: int, stage: sb.Stage) -> torch.Tensor:
-        drawn = self.draw(np.random.default_rng([self.hparams.seed, self.epochs.current, batch]))
+        drawn = self.draw(
+            np.random.default_rng([self.hparams.seed, self.epochs.current, batch, get_rank() or 0])
+        )
         return self.modules.model(recursive_to(drawn, self.device))
 
     def compute_objectives(self, loss: torch.Tensor, batch: int, stage: sb.Stage) -> torch.Tensor:

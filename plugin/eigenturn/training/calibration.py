@@ -22,13 +22,16 @@ Case = tuple[Example, Ints, Floats]
 
 
 def fit_calibration(
-    examples: Sequence[Example], clustering: PruningClustering, penalty: float
+    examples: Sequence[Example],
+    clustering: PruningClustering,
+    penalty: float,
+    initial: Calibration | None = None,
 ) -> Calibration:
     rng = np.random.default_rng(0)
-    own = _fit(_own_cases(examples, clustering, rng), penalty, rng)
+    own = _fit(_own_cases(examples, clustering, rng), penalty, rng, initial.own if initial else None)
     labellings = ((example, someone_elses_labels(example, clustering, rng)) for example in examples)
     cases = ((x, labels, second_opinion(x.prints, labels, clustering, own)) for x, labels in labellings)
-    return Calibration(own, _fit(cases, penalty, rng))
+    return Calibration(own, _fit(cases, penalty, rng, initial.other if initial else None))
 
 
 def mistakes(example: Example, labels: Ints) -> Bools:
@@ -68,11 +71,13 @@ def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: 
             yield example, labels, symptoms(example.prints, labels, clustering, count == SpeakerCount())
 
 
-def _fit(cases: Iterable[Case], penalty: float, rng: Generator) -> QuadraticLogistic:
+def _fit(
+    cases: Iterable[Case], penalty: float, rng: Generator, initial: QuadraticLogistic | None
+) -> QuadraticLogistic:
     rows = []
     for example, labels, measures in cases:
         speech = example.scored.max(1)
         picked = rng.permutation(np.flatnonzero(speech > 0))[:PIECES_PER_LABELLING]
         rows.append((measures[picked], mistakes(example, labels)[picked], speech[picked]))
     measures, wrong, seconds = (np.concatenate(column) for column in zip(*rows, strict=True))
-    return fit_logistic(measures, wrong, seconds, penalty)
+    return fit_logistic(measures, wrong, seconds, penalty, initial)

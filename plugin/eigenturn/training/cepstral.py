@@ -27,16 +27,17 @@ def voice_frames(
 class UbmSteps:
     """The state is the mixture's moments."""
 
-    components: int
+    components: int = 64
+    initial: Gmm | None = None
 
     def start(self, voices: Sequence[Floats]) -> Floats:
         frames = np.concatenate([frames[::20] for frames in voices])
-        moments: Floats = Gmm.scattered(frames, self.components).moments(frames)
+        moments: Floats = (self.initial or Gmm.scattered(frames, self.components)).moments(frames)
         return moments
 
     def expect(self, state: Floats, frames: Floats) -> tuple[Floats, float]:
         ubm = Gmm.from_moments(state)
-        log_likelihood = np.logaddexp.reduce(ubm.log_joint(frames[::10]), axis=0).mean()
+        log_likelihood = ubm.log_likelihoods(frames[::10]).mean()
         return ubm.moments(frames), -float(log_likelihood)
 
     def maximise(self, statistics: Floats) -> Floats:

@@ -1,36 +1,36 @@
 """Decoding the training voices once, into a store that later runs map from disk."""
 
 import json
-import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from eigenturn.errors import EigenturnError, blaming
-from eigenturn.evaluation.voices import Voice, speaker_files
+from eigenturn.errors import EigenturnError
+from eigenturn.evaluation.speakers import Speakers
+from eigenturn.evaluation.voices import Voice
 from eigenturn.formats.files import write_atomically
 
 MANIFEST = "voices.json"
 SAMPLES = "voices.f16"
+SETTINGS = "settings.json"
 
 
-def prepare_voices(data_folder: str, save_folder: str) -> None:
+def prepare_voices(speakers: Speakers, store: Path) -> None:
     """Does nothing where the store already holds these very files."""
-    speakers, store = speaker_files(Path(data_folder)), Path(save_folder)
-    sources = []
-    for name, files in speakers.items():
-        for file in files:
-            with blaming(file):
-                sources.append([name, os.path.relpath(file, data_folder), file.stat().st_size])
+    takes = ((name, take) for name, own in speakers.items() for take in own)
+    sources = json.dumps(
+        [(name, take.path.name, take.path.stat().st_size, take.regions) for name, take in takes]
+    )
     if (store / MANIFEST).exists():
-        if json.loads((store / MANIFEST).read_text())["sources"] != sources:
+        if json.loads((store / MANIFEST).read_text())["sources"] != json.loads(sources):
             raise EigenturnError(f"{store}: holds a run on other data; choose a new output folder")
         return
     store.mkdir(parents=True, exist_ok=True)
     entries, start = {}, 0
     with (store / SAMPLES).open("wb") as samples:
-        for name, files in speakers.items():
-            voice = Voice.read(name, files)
+        for name, own in speakers.items():
+            voice = Voice.read(name, own)
             if len(voice.phrases):
                 stop = start + len(voice.samples)
                 entries[name] = {
@@ -41,12 +41,23 @@ def prepare_voices(data_folder: str, save_folder: str) -> None:
                 samples.write(voice.samples.tobytes())
                 start = stop
     if not entries:
-        raise EigenturnError(f"{data_folder}: none of the files holds speech")
-    write_atomically(store / MANIFEST, json.dumps({"sources": sources, "voices": entries}).encode())
+        raise EigenturnError("none of the training files holds speech")
+    write_atomically(
+        store / MANIFEST, json.dumps({"sources": json.loads(sources), "voices": entries}).encode()
+    )
 
 
-def load_voices(save_folder: str) -> list[Voice]:
-    store = Path(save_folder)
+def pin_settings(settings: Mapping[str, str], store: Path) -> None:
+    """Checkpoints made with other settings must never be resumed from."""
+    before = json.loads((store / SETTINGS).read_text()) if (store / SETTINGS).exists() else settings
+    if any(store.glob("*/CKPT*")) and (
+        changed := [k for k in {**before, **settings} if before.get(k) != settings.get(k)]
+    ):
+        raise EigenturnError(f"{store}: holds a run with another {changed[0]}; choose a new output folder")
+    write_atomically(store / SETTINGS, json.dumps(settings, indent=1).encode())
+
+
+def load_voices(store: Path) -> list[Voice]:
     samples = np.asarray(np.memmap(store / SAMPLES, np.float16, mode="r"))
     return [
         Voice(name, samples[slice(*entry["span"])], np.array(entry["phrases"]), np.array(entry["files"]))

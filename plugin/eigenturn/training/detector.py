@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Self
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from eigenturn.arrays import moving_mean
 from eigenturn.evaluation.acoustics import SOUND_LENGTH, Sounds
 from eigenturn.evaluation.noises import breaths, gusts, impacts, knocks, log_uniform, melody, tones
 from eigenturn.evaluation.simulation import simulate
-from eigenturn.evaluation.voices import Voice
+from eigenturn.evaluation.voices import Voice, cleanest
 from eigenturn.features import Filterbank, FrameMap
 from eigenturn.speech.trained import N_LEVELS, SUMMARY_REACHES, SpeechModel, detector_inputs, relative_levels
 from eigenturn.training.parameters import GmmParameters, envelope_basis, random_weights, to_numpy
@@ -45,8 +46,7 @@ class DetectorBatches:
 
 def detector_clips(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterbank, count: int) -> Tensor:
     """Talk of all kinds: with long pauses and with none, with quiet speakers, and no talk at all."""
-    # Only a clean voice's phrases are sure to be speech.
-    voices = sorted(voices, key=lambda voice: -voice.dynamic_range)[: len(voices) - len(voices) // 4]
+    voices = cleanest(voices)
     n_frames = filterbank.clock.frames(CLIP_SECONDS)
     clips = torch.empty(count, n_frames, filterbank.narrow_bands + N_LEVELS + 1, dtype=torch.float16)
     for index in range(count):
@@ -93,6 +93,19 @@ class DetectorTraining(nn.Module):
         self.sounds = GmmParameters(sounds, features)
         self.summary = nn.Parameter(torch.randn(len(SUMMARY_REACHES), sounds, summary) / 2)
         self.classes = GmmParameters(2 * classes, len(SUMMARY_REACHES) * summary)
+
+    @classmethod
+    @torch.no_grad()
+    def starting_from(cls, model: SpeechModel) -> Self:
+        (n_inputs, features), (_, sounds, summary) = model.background.shape, model.summary.shape
+        training = cls(n_inputs - N_LEVELS, features, sounds, summary, len(model.classes.weights) // 2)
+        training.frame_weights.copy_(torch.linalg.solve(training.basis, torch.tensor(model.frames.weights)))
+        training.background_weights.copy_(torch.linalg.solve(training.basis, torch.tensor(model.background)))
+        training.bias.copy_(torch.tensor(model.frames.bias))
+        training.summary.copy_(torch.tensor(model.summary) / 4)
+        training.sounds.load(model.sounds)
+        training.classes.load(model.classes)
+        return training
 
     def model(self) -> SpeechModel:
         frames = FrameMap(self.basis @ self.frame_weights, self.bias)

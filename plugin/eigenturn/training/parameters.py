@@ -22,10 +22,35 @@ class GmmParameters(nn.Module):
         self.means = nn.Parameter(0.4 * torch.randn(shape))
         self.log_variances = nn.Parameter(torch.full(shape, 0.5))
 
+    @torch.no_grad()
+    def load(self, gmm: Gmm) -> None:
+        self.means.copy_(torch.tensor(gmm.means))
+        self.log_variances.copy_(torch.tensor(gmm.variances).log())
+        self.logits.copy_(torch.tensor(gmm.weights).log() - self.log_variances.sum(-1) / 2)
+
     def forward(self) -> Gmm:
         # Leaving each Gaussian's volume out of its logit keeps a change of variance from starving it.
         weights = (self.logits + self.log_variances.sum(-1) / 2).softmax(-1) + 1e-30
         return Gmm(weights, self.means, self.log_variances.exp())
+
+
+class Standardise(nn.Module):
+    """Batch normalisation without weights. SpeechBrain would swap torch's for one that needs a GPU."""
+
+    mean: Tensor
+    variance: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(size))
+
+    @property
+    def scale(self) -> Tensor:
+        return (self.variance + 1e-5) ** -0.5
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return nn.functional.batch_norm(rows, self.mean, self.variance, training=self.training)
 
 
 def envelope_basis(n_bands: int) -> Tensor:

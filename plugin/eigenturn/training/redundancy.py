@@ -83,10 +83,11 @@ def fit_redundancy(
     clustering: Callable[[QuadraticLogistic], PruningClustering],
     rounds: int,
     penalty: float,
+    initial: QuadraticLogistic | None = None,
 ) -> QuadraticLogistic:
     """Each round prunes with the model so far, and learns from the clusters that it meets on the way."""
     rng = np.random.default_rng(0)
-    model = None
+    model = initial
     met: list[tuple[Floats, Bools, Floats]] = []
     unfitted = clustering(QuadraticLogistic(np.zeros(0), np.zeros(0), np.zeros((1, 1))))
     seeds = [unfitted.seed(example.prints, 1) for example in examples]
@@ -96,7 +97,7 @@ def fit_redundancy(
         if not met:
             raise EigenturnError("no speech was found in the conversations made of the held-out voices")
         measures, answers, seconds = (np.concatenate(column) for column in zip(*met, strict=True))
-        model = fit_logistic(measures, answers, seconds**0.3, penalty)
+        model = fit_logistic(measures, answers, seconds**0.3, penalty, initial)
     return model or unfitted.model
 
 

@@ -10,9 +10,22 @@ from eigenturn.errors import EigenturnError
 from eigenturn.logistic import QuadraticLogistic
 
 
-def fit_logistic(measures: Floats, answers: Bools, importance: Floats, penalty: float) -> QuadraticLogistic:
+def fit_logistic(
+    measures: Floats,
+    answers: Bools,
+    importance: Floats,
+    penalty: float,
+    initial: QuadraticLogistic | None = None,
+) -> QuadraticLogistic:
+    """Given an `initial` model, only the slope and offset of its log odds are fitted."""
     if answers.all() or not answers.any():
         raise EigenturnError("the held-out voices are too few or too short to make conversations of")
+    if initial is not None:
+        line = LogisticRegression(C=1 / penalty)
+        line.fit(initial.log_odds(measures)[:, None], answers, importance / importance.mean())
+        weights = initial.weights * line.coef_[0, 0]
+        weights[0, 0] += line.intercept_[0]
+        return replace(initial, weights=weights)
     lowest, highest = np.percentile(measures, [0.05, 99.95], axis=0)
     model = QuadraticLogistic(lowest, highest, np.zeros((len(lowest) + 1,) * 2))
     terms, (rows, columns) = model.terms(measures), np.triu_indices(len(lowest) + 1)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from eigenturn.features import Filterbank, FrameMap
+from eigenturn.features import FrameMap
 from eigenturn.supervectors.statistics import Statistics
 from eigenturn.supervectors.trained import Branch, SpeakerModel, Whitening
-from eigenturn.training.parameters import GmmParameters, envelope_basis, random_weights, to_numpy
+from eigenturn.training.parameters import GmmParameters, Standardise, envelope_basis, random_weights, to_numpy
 from eigenturn.training.speaker_batches import Batch
 
 
@@ -23,9 +24,17 @@ class BranchTraining(nn.Module):
         self.relevance, outputs = relevance, ubms * features
         self.register_buffer("basis", envelope_basis(bands))
         self.frame_weights = random_weights(bands, outputs)
-        self.standardise = nn.BatchNorm1d(outputs, affine=False)
+        self.standardise = Standardise(outputs)
         self.ubms = GmmParameters(ubms, components, features)
         self.projection_weights = random_weights(components * outputs, dimensions)
+
+    @torch.no_grad()
+    def load(self, branch: Branch) -> None:
+        weights = torch.linalg.solve(self.basis, torch.tensor(branch.frames.weights))
+        self.frame_weights.copy_(weights)
+        self.standardise.mean.copy_(-torch.tensor(branch.frames.bias))
+        self.ubms.load(branch.ubms)
+        self.projection_weights.copy_(torch.tensor(branch.projection))
 
     def branch(self) -> Branch:
         frames = FrameMap(self.basis @ self.frame_weights, 0)
@@ -39,7 +48,7 @@ class BranchTraining(nn.Module):
 
     def export(self) -> Branch:
         """With the standardisation folded into the linear map."""
-        branch, (mean, scale) = self.branch(), _mean_and_scale(self.standardise)
+        branch, mean, scale = self.branch(), self.standardise.mean, self.standardise.scale
         return to_numpy(replace(branch, frames=FrameMap(branch.frames.weights * scale, -mean * scale)))
 
 
@@ -48,7 +57,8 @@ class SpeakerTraining(nn.Module):
 
     def __init__(
         self,
-        filterbank: Filterbank,
+        narrow_bands: int,
+        all_bands: int,
         narrow_ubms: int,
         wide_ubms: int,
         components: int,
@@ -60,10 +70,24 @@ class SpeakerTraining(nn.Module):
     ) -> None:
         super().__init__()
         shape = (components, features, dimensions, relevance)
-        self.narrow = BranchTraining(filterbank.narrow_bands, narrow_ubms, *shape)
-        self.wide = BranchTraining(filterbank.narrow_bands + filterbank.wide_bands, wide_ubms, *shape)
-        self.standardise = nn.ModuleList(nn.BatchNorm1d(dimensions, affine=False) for _ in range(2))
+        self.narrow = BranchTraining(narrow_bands, narrow_ubms, *shape)
+        self.wide = BranchTraining(all_bands, wide_ubms, *shape)
+        self.standardise = nn.ModuleList(Standardise(dimensions) for _ in range(2))
         self.sharpness, self.margin = sharpness, margin
+
+    @classmethod
+    def starting_from(cls, model: SpeakerModel, sharpness: float, margin: float) -> Self:
+        narrow, wide = model.narrow, model.wide
+        bands = len(narrow.frames.weights), len(wide.frames.weights)
+        ubms, (_, components, features) = (
+            (len(narrow.ubms.means), len(wide.ubms.means)),
+            narrow.ubms.means.shape,
+        )
+        dimensions = narrow.projection.shape[1]
+        training = cls(*bands, *ubms, components, features, dimensions, narrow.relevance, sharpness, margin)
+        training.narrow.load(narrow)
+        training.wide.load(wide)
+        return training
 
     def embed(self, frames: Tensor) -> Tensor:
         """(2, n_scenes, n_crops, n_dimensions): without the wide branch, and with it."""
@@ -92,13 +116,9 @@ class SpeakerTraining(nn.Module):
             [self.embed(batch.frames.to(device)).flatten(1, 2) for batch in batches], dim=1
         )
         whitenings = []
-        for norm, vectors in zip(self.standardise, embeddings, strict=True):
-            mean, scale = _mean_and_scale(norm)
+        norms: Any = self.standardise
+        for norm, vectors in zip(norms, embeddings, strict=True):
             variances, axes = torch.linalg.eigh((vectors[::2] - vectors[1::2]).T.cov())
-            matrix = scale[:, None] * axes * (variances / variances.mean() + 0.2) ** -0.5
-            whitenings.append(to_numpy(Whitening(mean, matrix)))
+            matrix = norm.scale[:, None] * axes * (variances / variances.mean() + 0.2) ** -0.5
+            whitenings.append(to_numpy(Whitening(norm.mean, matrix)))
         return SpeakerModel(self.narrow.export(), self.wide.export(), *whitenings)
-
-
-def _mean_and_scale(norm: nn.Module) -> tuple[Tensor, Tensor]:
-    return norm.get_buffer("running_mean"), (norm.get_buffer("running_var") + 1e-5) ** -0.5

@@ -53,13 +53,14 @@ class SpeakerBatches:
         max_warp: float,
         pitch_jitter: float,
         moves: float,
+        telephone: float = 0.25,
     ) -> None:
         self.speech = [voice.speech() for voice in voices if voice.speech_seconds * RATE > MIN_VOICE]
         if len(self.speech) < 2:
             raise EigenturnError(f"training needs two voices with {MIN_VOICE / RATE:.1f} s of speech or more")
         spare = np.sqrt([len(speech) - 0.9 * MIN_VOICE for speech in self.speech])
         self.cumulative_odds = np.cumsum(spare / spare.sum())[:-1]
-        self.sounds, self.filterbank = sounds, filterbank
+        self.sounds, self.filterbank, self.telephone = sounds, filterbank, telephone
         self.scenes, self.pairs_per_scene, self.moves = scenes, pairs_per_scene, moves
         self.max_warp, self.pitch_jitter = round(max_warp / WARP_STEP), pitch_jitter / WARP_STEP
 
@@ -78,7 +79,7 @@ class SpeakerBatches:
         return Batch(*map(torch.stack, zip(*(self._scene(rng) for _ in range(self.scenes)), strict=True)))
 
     def _scene(self, rng: Generator) -> Batch:
-        telephone = rng.random() < 0.25
+        telephone = rng.random() < self.telephone
         first = self._setting(telephone, rng)
         second = self._setting(telephone, rng) if rng.random() < self.moves else first
         voices = np.searchsorted(self.cumulative_odds, rng.random((self.pairs_per_scene // PAIRS, PAIRS)))

@@ -1,16 +1,22 @@
+import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import eigenturn
 from eigenturn.audio import open_audio
 from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.model import Model
+from eigenturn.pyannote import SupervectorDiarization, SupervectorEmbedding
 from eigenturn.speech.trained import TrainedDetector
+from eigenturn.speechbrain import SupervectorEncoder
 from eigenturn.supervectors.pieces import Pieces
 from eigenturn.training.redundancy import Example
 from support import DEMO, ROOT, der
@@ -28,11 +34,31 @@ SMALL = {
     "detector_steps_per_epoch": 300,
     "detector_clips": 150,
     "count_conversations": 40,
+    "transient_clips": 8,
+    "transient_frames": 200,
 }
 
 
-def command(voices, output):
-    options = {"data_folder": voices, "output_folder": output} | SMALL
+BRIEF = {
+    "speaker_epochs": 1,
+    "speaker_steps_per_epoch": 3,
+    "speaker_precision": "fp32",
+    "whitening_batches": 3,
+    "detector_epochs": 1,
+    "detector_steps_per_epoch": 100,
+    "detector_clips": 40,
+    "count_conversations": 25,
+}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def command(voices, output, **changes):
+    options = {"data_folder": voices, "output_folder": output} | SMALL | changes
     script = [sys.executable, ROOT / "recipes/train/train.py", ROOT / "hparams/recipes/train.yaml"]
     return script + [f"--{name}={value}" for name, value in options.items()]
 
@@ -83,3 +109,59 @@ def test_a_killed_run_resumes_to_the_same_model(trained, voices, tmp_path):
     subprocess.run(command(voices, tmp_path), check=True)
     assert len(losses(tmp_path, "speaker")) == 3
     assert (tmp_path / "model.safetensors").read_bytes() == (trained / "model.safetensors").read_bytes()
+
+
+def test_the_model_loads_in_both_frameworks(trained, demo):
+    wavs = torch.tensor(demo[None, :48000])
+    encoder = SupervectorEncoder.from_hparams(trained)
+    torch.testing.assert_close(encoder.encode_batch(wavs)[0], SupervectorEmbedding(trained)(wavs[None]))
+    assert not torch.allclose(encoder.encode_batch(wavs), SupervectorEncoder.bundled().encode_batch(wavs))
+    assert encoder.diarize_file(DEMO).confidence == SupervectorDiarization(model=trained)(DEMO).confidence
+
+
+def test_other_settings_never_resume_from_its_checkpoints(trained, voices, recipe):
+    with pytest.raises(SystemExit, match="another ubm_components"):
+        recipe("train", data_folder=voices, output_folder=trained, **SMALL | {"ubm_components": 4})
+
+
+def test_two_processes_give_the_em_result_of_one(trained, voices, tmp_path):
+    script = command(voices, tmp_path, **BRIEF, ubm_epochs=6, nap_epochs=2)[1:]
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    subprocess.run(
+        [*launcher, *script, "--distributed_backend=gloo", "--device=cpu"],
+        check=True,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+    )
+    one, two = Model.load(trained).cepstral, Model.load(tmp_path).cepstral
+    np.testing.assert_allclose(two.ubm.means, one.ubm.means, atol=1e-3)
+    np.testing.assert_allclose(two.nap, one.nap, atol=1e-3)
+
+
+def test_adapting_to_recordings_with_references_starts_from_the_bundled_model(
+    recipe, data, tmp_path, demo_turns
+):
+    options = BRIEF | {
+        "speaker_learning_rate": 1e-4,
+        "synthetic_sounds": 2,
+        "detector_epochs": 0,
+        "speaker_steps_per_epoch": 30,
+    }
+    recipe(
+        "train",
+        ROOT / "hparams/recipes/adapt.yaml",
+        data_folder=data,
+        output_folder=tmp_path / "out",
+        **options,
+    )
+    before, after = Model.load(), Model.load(tmp_path / "out")
+    np.testing.assert_allclose(after.speech.frames.weights, before.speech.frames.weights, atol=1e-4)
+    np.testing.assert_allclose(after.speech.sounds.weights, before.speech.sounds.weights, atol=1e-5)
+    assert 0 < np.abs(after.speakers.narrow.projection - before.speakers.narrow.projection).max() < 0.01
+    assert der(demo_turns, eigenturn.diarize(DEMO, model=tmp_path / "out", num_speakers=2)) < 3

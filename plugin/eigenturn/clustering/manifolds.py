@@ -1,0 +1,104 @@
+"""The embeddings that Spingarn sets against the spectral one. Each maps rows to `dimensions` columns."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import scipy.linalg
+
+from eigenturn.arrays import Floats, Ints, unit_length
+
+RIDGE = 1e-3  # of the trace
+
+
+class Manifold(Protocol):
+    def __call__(self, vectors: Floats, dimensions: int) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Pca:
+    def __call__(self, vectors: Floats, dimensions: int) -> Floats:
+        from sklearn.decomposition import PCA  # takes a second to import
+
+        return PCA(min(dimensions, *vectors.shape), random_state=0).fit_transform(unit_length(vectors))
+
+
+@dataclass(frozen=True)
+class Lle:
+    """Locally linear embedding (Roweis and Saul, 2000), after PCA to at most `reduced` dimensions."""
+
+    neighbours: int = 10
+    reduced: int = 30
+
+    def __call__(self, vectors: Floats, dimensions: int) -> Floats:
+        from sklearn.manifold import locally_linear_embedding
+
+        rows = _reduce(vectors, self.reduced, dimensions)
+        options = {
+            "n_neighbors": _few(self.neighbours, rows),
+            "n_components": min(dimensions, rows.shape[1]),
+        }
+        return locally_linear_embedding(rows, reg=RIDGE, eigen_solver="dense", **options)[0]
+
+
+@dataclass(frozen=True)
+class Lpp:
+    """Locality preserving projections (He and Niyogi, 2003): the linear map that keeps neighbours close."""
+
+    neighbours: int = 10
+    reduced: int = 30
+
+    def __call__(self, vectors: Floats, dimensions: int) -> Floats:
+        rows = _reduce(vectors, self.reduced, dimensions)
+        graph = np.zeros((len(rows),) * 2)
+        np.put_along_axis(graph, _nearest(rows, self.neighbours), 1, axis=1)
+        graph = np.maximum(graph, graph.T)
+        degrees = np.diag(graph.sum(1))
+        return _smallest(rows, degrees - graph, degrees, dimensions)
+
+
+@dataclass(frozen=True)
+class Npe:
+    """Neighbourhood preserving embedding (He, Cai, Yan and Zhang, 2005): LLE as a linear map."""
+
+    neighbours: int = 10
+    reduced: int = 30
+
+    def __call__(self, vectors: Floats, dimensions: int) -> Floats:
+        rows = _reduce(vectors, self.reduced, dimensions)
+        residual = np.eye(len(rows)) - reconstruction_weights(rows, self.neighbours)
+        return _smallest(rows, residual.T @ residual, np.eye(len(rows)), dimensions)
+
+
+def reconstruction_weights(rows: Floats, neighbours: int) -> Floats:
+    """(n_rows, n_rows): the weights, adding up to one, that best rebuild each row from its neighbours."""
+    nearest = _nearest(rows, neighbours)
+    offsets = rows[nearest] - rows[:, None]
+    grams = offsets @ offsets.mT
+    grams += (RIDGE * np.trace(grams, axis1=1, axis2=2)[:, None, None] + 1e-12) * np.eye(nearest.shape[1])
+    solved, weights = np.linalg.solve(grams, np.ones(nearest.shape[1])), np.zeros((len(rows),) * 2)
+    np.put_along_axis(weights, nearest, solved / solved.sum(1, keepdims=True), axis=1)
+    return weights
+
+
+def _reduce(vectors: Floats, most: int, least: int) -> Floats:
+    """With nearly as many dimensions as rows, a linear map could fit any graph."""
+    return unit_length(Pca()(vectors, max(min(most, len(vectors) // 4), least)).astype(float))
+
+
+def _few(neighbours: int, rows: Floats) -> int:
+    """In a short recording, so many would take in other speakers."""
+    return min(neighbours, max(len(rows) // 4, 2), len(rows) - 1)
+
+
+def _nearest(rows: Floats, count: int) -> Ints:
+    cosines = rows @ rows.T - 3 * np.eye(len(rows))
+    return np.argsort(-cosines, axis=1)[:, : _few(count, rows)]
+
+
+def _smallest(rows: Floats, cost: Floats, scale: Floats, dimensions: int) -> Floats:
+    """The rows along the smallest solutions of XᵀCXa = λXᵀSXa."""
+    spread = rows.T @ scale @ rows
+    return (
+        rows @ scipy.linalg.eigh(rows.T @ cost @ rows, spread + 1e-9 * np.eye(len(spread)))[1][:, :dimensions]
+    )

@@ -1,0 +1,118 @@
+"""The usual neural recipe, for any embedding and any clustering: embed short windows, and cluster them."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from eigenturn.arrays import Bools, Floats, Ints, fuse, unit_length
+from eigenturn.clustering.embeddings import VectorClustering
+from eigenturn.clustering.spectral import nearest_cluster
+from eigenturn.clustering.voiceprints import Voiceprints
+from eigenturn.confidence.scatter import Scatter
+from eigenturn.diarizers.method import Labelling, Method
+from eigenturn.features import Spectrogram
+from eigenturn.neural.embedding import EmbeddingSource, embed_stretch
+from eigenturn.supervectors.pieces import Pieces
+from eigenturn.supervectors.trained import SpeakerModel
+from eigenturn.turns import Seconds, SpeakerCount
+
+SHORTEST_CLUSTERED = 0.8  # seconds; shorter windows only join the nearest cluster
+
+
+class Vectors(Protocol):
+    """An embedding of windows. `same_voice` is the cosine above which two of its clusters are one speaker."""
+
+    @property
+    def same_voice(self) -> float: ...
+
+    @property
+    def needs_samples(self) -> bool: ...
+
+    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Supervectors:
+    speakers: SpeakerModel
+    same_voice: float = 0.75
+    needs_samples = False
+
+    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
+        return Voiceprints.extract(self.speakers, spectrogram, windows).vectors
+
+
+@dataclass(frozen=True)
+class NeuralVectors:
+    embedding: EmbeddingSource
+    same_voice: float = 0.6
+    needs_samples = True
+
+    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
+        starts, ends = (
+            windows.starts * spectrogram.clock.hop,
+            (windows.starts + windows.lengths) * spectrogram.clock.hop,
+        )
+        return np.array(
+            [
+                embed_stretch(self.embedding, spectrogram.samples, *span)
+                for span in zip(starts, ends, strict=True)
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class FusedVectors:
+    """`weight` is the supervectors' share of a cosine."""
+
+    supervectors: Vectors
+    neural: Vectors
+    weight: float = 0.3
+    needs_samples = True
+
+    @property
+    def same_voice(self) -> float:
+        return self.weight * self.supervectors.same_voice + (1 - self.weight) * self.neural.same_voice
+
+    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
+        return fuse(self.supervectors(spectrogram, windows), self.neural(spectrogram, windows), self.weight)
+
+
+@dataclass(frozen=True)
+class EmbeddingMethod(Method):
+    """Each window of speech gets its cluster's label. Nothing is resegmented."""
+
+    vectors: Vectors
+    clustering: VectorClustering
+    window: Seconds = 1.5
+
+    @property
+    def needs_samples(self) -> bool:
+        return self.vectors.needs_samples
+
+    def check(self, count: SpeakerCount) -> None:
+        self.clustering.check(count)
+
+    def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
+        windows, vectors = self.embed(spectrogram, speech)
+        return Scatter.of_stretches(vectors - vectors.mean(0), windows.lengths)
+
+    def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
+        windows, vectors = self.embed(spectrogram, speech)
+        labels = self.cluster(vectors, windows.lengths * spectrogram.clock.hop, count)
+        scatter = Scatter.of_stretches(vectors - vectors.mean(0), windows.lengths)
+        heard = round(float(speech.sum()) * spectrogram.clock.hop, 2) * self.needs_samples
+        return Labelling(np.repeat(labels, windows.lengths), scatter, neural_seconds=heard)
+
+    def embed(self, spectrogram: Spectrogram, speech: Bools) -> tuple[Pieces, Floats]:
+        windows = Pieces.cut(speech, spectrogram.clock.frames(self.window))
+        return windows, unit_length(self.vectors(spectrogram, windows))
+
+    def cluster(self, vectors: Floats, seconds: Floats, count: SpeakerCount) -> Ints:
+        clustering = self.clustering.for_embedding(self.vectors.same_voice)
+        long = seconds >= SHORTEST_CLUSTERED
+        long |= long.sum() < max(count.least, 2)
+        clustered = clustering(vectors[long], count)
+        labels = nearest_cluster(vectors, vectors[long], clustered)
+        labels[long] = clustered
+        return labels

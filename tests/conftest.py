@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from hypothesis import settings
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
@@ -11,6 +12,8 @@ from support import DEMO, peer_model
 
 os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,7 @@ def test_an_inverted_or_dead_channel_loses_nothing(gain, level):
 
 
 def test_a_channel_can_be_picked():
-    with open_audio(np.array([[0.1] * 9, [0.5] * 9]), 8000, channel=1) as audio:
+    with open_audio(np.array([[0.1] * 9, [0.5] * 9]), 8000, channels=1) as audio:
         assert list(next(audio.blocks(8000))) == [0.5] * 9
 
 

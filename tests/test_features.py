@@ -31,7 +31,9 @@ def test_a_dc_offset_changes_nothing(demo):
 
 
 def test_block_sizes_change_nothing(demo):
-    whole, pieces = (BANK(Audio("demo", 16000, iter(np.array_split(demo, n)))).power for n in (1, 777))
+    whole, pieces = (
+        BANK(Audio("demo", 16000, iter(np.array_split(demo[None], n, axis=1)))).power for n in (1, 777)
+    )
     np.testing.assert_array_equal(whole, pieces)
 
 

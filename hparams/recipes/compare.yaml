@@ -23,8 +23,8 @@ detector: !new:eigenturn.speech.trained.TrainedDetector
 
 # Each embedding is crossed with each clustering. `same_voice` was chosen on simulated training voices,
 # with CAM++ as the neural model.
-supervector_same_voice: 0.75
-neural_same_voice: 0.6
+supervector_same_voice: 0.78
+neural_same_voice: 0.75
 supervectors: !new:eigenturn.diarizers.embedded.Supervectors
     speakers: !ref <model.speakers>
     same_voice: !ref <supervector_same_voice>

@@ -75,6 +75,7 @@ fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
     penalty: 3
 
 # The transient-robust speech detector. Features are coefficients, absolute, softness and stride.
+# Signed cepstra, or a softness above 1, rank frames better but lose most speech below 10 dB.
 transient_clips: 240
 transient_frames: 1500
 fit_transient: !name:eigenturn.training.transient.fit_transient
@@ -84,11 +85,8 @@ fit_transient: !name:eigenturn.training.transient.fit_transient
     neighbours: [30, 400]
     features:
         - [13, true, 1, 1]
-        - [13, true, 10, 1]
         - [13, true, 1, 4]
-        - [13, true, 10, 4]
-        - [8, false, 1, 4]
-        - [8, false, 10, 4]
+        - [13, true, 0.3, 4]
 
 # The UBM and NAP of the pca preset.
 cepstral_filterbank: !new:eigenturn.features.Filterbank

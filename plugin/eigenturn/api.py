@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from eigenturn.audio import AudioSource, open_audio, uri_of
+from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer
@@ -28,6 +29,7 @@ def diarize(
     detector: str | None = None,
     embedding: EmbeddingSource | None = None,
     budget: float | None = None,
+    channels: Channels = "auto",
 ) -> Diarization:
     """Find who spoke when.
 
@@ -45,14 +47,21 @@ def diarize(
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
             from 16 kHz samples to a vector.
         budget: The largest share of the recording that the embedding may hear.
+        channels: `auto` diarizes stereo by channel where each holds a party; `separate` always does, and
+            `mix` never. A number, from 0, picks one channel.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.
     """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
     diarizer, uri = load_diarizer(config, model, embedding, budget, detector), uri_of(audio)
-    with open_audio(audio, sample_rate) as opened:
-        return diarizer(opened, uri, count, _regions(speech, uri))
+    with open_audio(audio, sample_rate, channels) as opened:
+        result = diarizer(opened, uri, count, _regions(speech, uri))
+    return (
+        replace(result, source=(Path(audio).absolute(), channels))
+        if isinstance(audio, str | os.PathLike)
+        else result
+    )
 
 
 def _regions(speech: Speech | None, uri: str) -> list[Region] | None:

@@ -20,7 +20,8 @@ from eigenturn.arrays import (
     slices,
     sliding_windows,
 )
-from eigenturn.audio import Audio, Spool
+from eigenturn.audio import Audio, Resampler, Spool
+from eigenturn.audio.samples import mono
 from eigenturn.turns import FrameClock, Seconds
 
 NARROW_RATE = 8000
@@ -72,17 +73,28 @@ class Filterbank:
         return 700 * np.expm1(np.concatenate([narrow, wide]))
 
     def __call__(self, audio: Audio) -> Spectrogram:
-        rate = self.rate_for(audio.rate)
-        framer, n_samples = Framer(self, rate, CHUNK), 0
+        """Of the channels' mix."""
+        return self._analyse(audio, (mono(block)[None] for block in audio.native_blocks), 1)[0]
+
+    def by_channel(self, audio: Audio) -> list[Spectrogram]:
+        return self._analyse(audio, audio.native_blocks, audio.channels)
+
+    def _analyse(self, audio: Audio, blocks: Iterator[Floats], channels: int) -> list[Spectrogram]:
+        rate, n_samples = self.rate_for(audio.rate), 0
         # A bytearray grows in place; joining a list of blocks would double the peak memory.
-        buffer = bytearray()
-        for block in chain(audio.blocks(rate), [None]):
-            n_samples += 0 if block is None else len(block)
-            for power in framer(block):
-                buffer += power.data
-        power = np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands)
+        lines = [
+            (Resampler(audio.rate, rate), Framer(self, rate, CHUNK), bytearray()) for _ in range(channels)
+        ]
+        for block in chain(blocks, [None]):
+            for index, (resampler, framer, buffer) in enumerate(lines):
+                parts = resampler(None if block is None else block[index])
+                n_samples += 0 if index else sum(map(len, parts))
+                for part in [*parts, None] if block is None else parts:
+                    for power in framer(part):
+                        buffer += power.data
         n_frames = -(-n_samples // round(self.hop * rate))
-        return Spectrogram(power[:n_frames], self, n_samples / rate)
+        powers = (np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands) for *_, buffer in lines)
+        return [Spectrogram(power[:n_frames], self, n_samples / rate) for power in powers]
 
     def rate_for(self, native_rate: int) -> int:
         """The lowest rate that holds all the bands that a recording has."""

@@ -32,6 +32,10 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
+def config_file(config: str | os.PathLike[str]) -> Path:
+    return PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
+
+
 def load_diarizer(
     config: str | os.PathLike[str] = "default",
     model: str | os.PathLike[str] | None = None,
@@ -40,7 +44,7 @@ def load_diarizer(
     detector: str | None = None,
 ) -> Diarizer:
     """A config file is code: loading it calls whatever it names."""
-    path = PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
+    path = config_file(config)
     if not path.is_file():
         raise EigenturnError(f"{config}: neither a preset ({', '.join(preset_names())}) nor a YAML file")
     weights = model_file(BUNDLED if model is None else model).absolute()

@@ -15,6 +15,7 @@ from eigenturn.errors import EigenturnError
 Seconds: TypeAlias = float
 Region: TypeAlias = tuple[Seconds, Seconds]
 
+MAX_SPEAKERS = 200
 NOBODY = -1
 """The label of a frame without speech."""
 
@@ -47,6 +48,12 @@ def speaker_name(number: int) -> str:
     return f"SPEAKER_{number:02d}"
 
 
+def speaker_names(labels: Ints) -> dict[int, str]:
+    """For frame labels as (n_channels, n_frames), numbered in the order in which they first speak."""
+    firsts = sorted((start, row[start]) for row in labels for start in runs(row)[0] if row[start] != NOBODY)
+    return {label: speaker_name(number) for number, label in enumerate(dict.fromkeys(x for _, x in firsts))}
+
+
 @dataclass(frozen=True)
 class SpeakerCount:
     """The range in which the number of speakers lies. `most` is None where there is no limit."""
@@ -63,6 +70,8 @@ class SpeakerCount:
         for name, value in bounds:
             if not isinstance(value, Integral) or value < 1:
                 raise EigenturnError(f"{name} is {value!r}; it must be a whole number, 1 or more")
+            if value > MAX_SPEAKERS and "maximum" not in name:
+                raise EigenturnError(f"{name} is {value}; the limit is {MAX_SPEAKERS}")
         for (name, value), (next_name, next_value) in pairwise(bounds):
             if value > next_value:
                 raise EigenturnError(f"{name} ({value}) is above {next_name} ({next_value})")

@@ -15,12 +15,12 @@ from speechbrain.utils.logger import get_logger
 
 import speechbrain as sb
 from eigenturn.audio import open_audio
-from eigenturn.batch.outputs import OutputFolder
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.evaluation.datasets import Item, with_references
 from eigenturn.evaluation.scoring import Errors
 from eigenturn.evaluation.tables import markdown, rate_cells
+from eigenturn.formats.outputs import OutputFolder
 from eigenturn.presets import load_diarizer, preset_names
 from eigenturn.result import Diarization, Format
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count

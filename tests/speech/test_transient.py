@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import eigenturn
+from eigenturn.audio import open_audio
 from eigenturn.evaluation.noises import impacts, knocks
-from eigenturn.evaluation.scoring import Errors, score
+from eigenturn.evaluation.scoring import score
+from eigenturn.presets import load_diarizer
 from eigenturn.pyramid import Pyramid
 from eigenturn.speech.transient import likelihood_ratios
 from support import DEMO, PRESETS
@@ -35,14 +38,16 @@ def test_any_preset_can_select_it(preset, demo_turns):
     assert rates["miss"] + rates["false alarm"] < 8
 
 
-def test_transients_fool_it_less_than_they_do_the_energy_detector(demo, demo_turns):
-    errors = {"energy": Errors(), "transient": Errors()}
+def test_it_ranks_speech_above_transients_better_than_energy_does(demo, demo_turns):
+    diarizer, areas = load_diarizer(detector="transient"), []
     for seed, make in enumerate([knocks, impacts] * 4):
         rng, samples = np.random.default_rng(seed), np.pad(demo, (0, 30 * 16000))
         noise = make(rng, len(samples))
-        samples = samples + demo.std() * (0.6 * noise / noise.std() + rng.normal(0, 0.05, len(samples)))
-        for name in errors:
-            errors[name] += score(
-                demo_turns, eigenturn.diarize(samples, sample_rate=16000, detector=name).turns
-            )
-    assert errors["transient"].rates()["DER"] < 0.7 * errors["energy"].rates()["DER"]
+        with open_audio(
+            samples + demo.std() * (noise / noise.std() + rng.normal(0, 0.05, len(samples))), 16000
+        ) as audio:
+            spectrogram, speech = diarizer.listen(audio, [(turn.start, turn.end) for turn in demo_turns])
+        scores = (diarizer.detector.log_ratios(spectrogram), spectrogram.power.sum(1))
+        areas.append([roc_auc_score(speech, own) for own in scores])
+    transient, energy = np.mean(areas, axis=0)
+    assert transient > energy

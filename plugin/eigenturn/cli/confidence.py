@@ -11,7 +11,7 @@ import typer
 from eigenturn.audio import open_audio
 from eigenturn.batch.inputs import Recording
 from eigenturn.cli import options
-from eigenturn.cli.terminal import complain, figure, for_each_recording, print_table
+from eigenturn.cli.terminal import complain, emit, figure, print_table, progress_bar, recordings_in
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.presets import load_diarizer
@@ -33,6 +33,7 @@ def confidence(
     model: options.ModelPath = None,
     num_speakers: options.NumSpeakers = None,
     speech: options.Speech = None,
+    channels: options.Channels = "auto",
 ) -> None:
     """Say how far to trust our diarization, or another system's. In a pipe, prints JSON lines."""
     if sum(map(bool, (rttm, spectral_only, num_speakers))) > 1:
@@ -43,7 +44,7 @@ def confidence(
     rows = []
 
     def measure(recording: Recording, uri: str) -> tuple[Confidence, dict[str, Any]]:
-        with open_audio(recording.path) as audio:
+        with open_audio(recording.path, channels=options.channel_choice(channels)) as audio:
             regions = recording.regions(speech_files)
             if spectral_only:
                 return diarizer.confidence(audio, regions), {}
@@ -54,17 +55,23 @@ def confidence(
             complain(f"{recording.path}: {warning}")
         return result.confidence, {"turns": result.to_dict()["turns"]}
 
-    def work(recording: Recording) -> None:
-        uri = recording.uri(own_file=False)
-        figures, more = measure(recording, uri)
-        if sys.stdout.isatty():
-            rows.append((uri, *(figure(value, 3) for value in astuple(figures))))
-        else:
-            line = {"uri": uri, "confidence": asdict(figures), **more}
-            print(json.dumps(line, ensure_ascii=False), flush=True)
-
-    try:
-        for_each_recording(inputs, work)
-    finally:
-        if rows:
-            print_table(HEADER, rows)
+    recordings, complete = recordings_in(inputs)
+    with progress_bar(len(recordings)) as advance:
+        for recording in recordings:
+            uri = recording.uri(own_file=False)
+            try:
+                figures, more = measure(recording, uri)
+            except EigenturnError as error:
+                complain(error)
+                complete = False
+            else:
+                if sys.stdout.isatty():
+                    rows.append((uri, *(figure(value, 3) for value in astuple(figures))))
+                else:
+                    line = {"uri": uri, "confidence": asdict(figures), **more}
+                    emit(f"{json.dumps(line, ensure_ascii=False)}\n".encode())
+            advance()
+    if rows:
+        print_table(HEADER, rows)
+    if not complete:
+        raise typer.Exit(1)

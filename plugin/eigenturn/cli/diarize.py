@@ -1,21 +1,29 @@
 """`eigenturn diarize`."""
 
 import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eigenturn.audio import open_audio
-from eigenturn.batch.inputs import Recording
-from eigenturn.batch.outputs import OutputFolder
+from eigenturn.batch.folder import FolderRun
+from eigenturn.batch.job import Job
+from eigenturn.batch.run import Batch
+from eigenturn.batch.summary import INDEX, SUMMARY, Row
+from eigenturn.batch.workers import cluster_workers, local_workers
 from eigenturn.cli import options
-from eigenturn.cli.terminal import complain, figure, for_each_recording, print_table
+from eigenturn.cli.terminal import complain, emit, figure, print_table, progress_bar, recordings_in
 from eigenturn.confidence.gate import Gate
+from eigenturn.errors import EigenturnError
+from eigenturn.formats.labels import CSV_HEADER
+from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.regions import RttmFiles
-from eigenturn.presets import load_diarizer
 from eigenturn.result import Diarization, Format
 from eigenturn.turns import SpeakerCount
+
+HOLD_MANY = (None, Format.RTTM, Format.JSON, Format.CSV)
 
 
 def diarize(
@@ -27,8 +35,8 @@ def diarize(
     config: options.Config = "default",
     model: options.ModelPath = None,
     num_speakers: options.NumSpeakers = None,
-    min_speakers: Annotated[int | None, typer.Option(help="At least this many speakers.")] = None,
-    max_speakers: Annotated[int | None, typer.Option(help="At most this many speakers.")] = None,
+    min_speakers: options.MinSpeakers = None,
+    max_speakers: options.MaxSpeakers = None,
     speech: options.Speech = None,
     detector: options.Detector = None,
     embedding: options.Embedding = None,
@@ -42,52 +50,66 @@ def diarize(
     keep_best: Annotated[
         float | None, typer.Option(metavar="PERCENT", help="Reject all but the most trusted recordings.")
     ] = None,
+    channels: options.Channels = "auto",
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Recordings at once; by default, one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, which sees the same files."),
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find who spoke when."""
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer = load_diarizer(config, model, embedding, budget, detector)
-    diarizer.method.check(count)
+    format = format or (Format.RTTM if output_dir or not sys.stdout.isatty() else None)
+    job = Job(config, model, embedding, budget, detector, count, options.channel_choice(channels), format)
+    job.check()
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
-    gate.check(diarizer.method.calibrated)
+    gate.check(job.diarizer().method.calibrated)
     speech_files = RttmFiles(speech) if speech else None
     folder = OutputFolder(output_dir, overwrite) if output_dir else None
-    chosen = format or Format.RTTM
-    waiting: list[tuple[Recording, Diarization]] = []
+    reserved = (
+        {Format.CSV: Path(SUMMARY.stem), Format.HTML: Path(INDEX.stem)}.get(format)
+        if folder and format
+        else None
+    )
+    recordings, complete = recordings_in(inputs, reserved)
+    if not folder and len(recordings) > 1 and format not in HOLD_MANY:
+        raise EigenturnError(f"{format} holds one recording a file; give an --output-dir")
 
-    def work(recording: Recording) -> None:
-        output = Path(f"{recording.name}.{chosen}")
-        if folder:
-            folder.check(output)
-        with open_audio(recording.path) as audio:
-            regions = recording.regions(speech_files)
-            result = diarizer(audio, recording.uri(own_file=folder is not None), count, regions)
-        for warning in result.warnings:
-            complain(f"{recording.path}: {warning}")
-        if keep_best is None:
-            deliver(recording, result, gate.objection(result.confidence))
+    rows, told = [Row(recording) for recording in recordings], set[int]()
+    with (
+        cluster_workers(scheduler)
+        if scheduler
+        else nullcontext(local_workers(job, jobs, len(rows))) as workers,
+        progress_bar(len(rows)) as advance,
+    ):
+
+        def notify(row: Row) -> None:
+            if id(row) not in told and row.facts:
+                told.add(id(row))
+                advance()
+                for message in [row.facts.error] if row.facts.error else row.facts.warnings:
+                    complain(message if row.facts.error else f"{row.recording.path}: {message}")
+            if row.rejection:
+                complain(f"{row.recording.path}: rejected: {row.rejection}")
+
+        batch = Batch(job, gate, speech_files, workers, notify)
+        if folder and format:
+            FolderRun(batch, folder, format)(rows)
         else:
-            waiting.append((recording, result))
+            _print(batch.results(rows), format)
+    if not complete or any(row.status == "failed" for row in rows):
+        raise typer.Exit(1)
 
-    def deliver(recording: Recording, result: Diarization, objection: str | None) -> None:
-        output = Path(f"{recording.name}.{chosen}")
-        if objection:
-            complain(f"{recording.path}: rejected: {objection}")
-            if folder:
-                folder.remove(output)
-        elif folder:
-            folder.write(output, result.render(chosen).encode())
-        elif format is None and sys.stdout.isatty():
+
+def _print(results: Iterable[bytes | Diarization], format: Format | None) -> None:
+    for number, result in enumerate(results):
+        if isinstance(result, Diarization):
             _show(result)
         else:
-            print(result.render(chosen), end="", flush=True)
-
-    try:
-        for_each_recording(inputs, work)
-    finally:
-        objections = gate.objections([result.confidence for _, result in waiting])
-        for (recording, result), objection in zip(waiting, objections, strict=True):
-            deliver(recording, result, objection)
+            emit(result.removeprefix(CSV_HEADER.encode()) if number and format == Format.CSV else result)
 
 
 def _show(result: Diarization) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from eigenturn.batch.outputs import OutputFolder
 from eigenturn.cli import options
 from eigenturn.errors import blaming
+from eigenturn.formats.outputs import OutputFolder
 
 
 class Component(StrEnum):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from eigenturn.audio import check_channels
 from eigenturn.presets import DETECTORS, preset_names
 
 Inputs = Annotated[
@@ -27,6 +28,8 @@ Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Also replace files that eigenturn did not write.")
 ]
 NumSpeakers = Annotated[int | None, typer.Option(help="The number of speakers, if known.")]
+MinSpeakers = Annotated[int | None, typer.Option(help="At least this many speakers.")]
+MaxSpeakers = Annotated[int | None, typer.Option(help="At most this many speakers.")]
 Embedding = Annotated[
     str | None,
     typer.Option(
@@ -40,3 +43,16 @@ Budget = Annotated[
 Detector = Annotated[
     str | None, typer.Option(help=f"A speech detector in place of the preset's: {', '.join(DETECTORS)}.")
 ]
+Channels = Annotated[
+    str,
+    typer.Option(
+        help="auto: stereo by channel where each holds a party. separate: always. mix: never. "
+        "A number, from 0: only that channel."
+    ),
+]
+
+
+def channel_choice(text: str) -> str | int:
+    choice = int(text) if text.isdecimal() else text
+    check_channels(choice)
+    return choice

@@ -8,12 +8,12 @@ import numpy as np
 import typer
 
 from eigenturn.audio import read_samples
-from eigenturn.batch.outputs import OutputFolder
 from eigenturn.cli import options
 from eigenturn.cli.terminal import complain
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import NARROW_RATE
 from eigenturn.formats import rttm
+from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.wav import encode_wav
 
 

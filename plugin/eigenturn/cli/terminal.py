@@ -1,8 +1,10 @@
 """What every command shows: tables, progress and errors."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -31,28 +33,37 @@ def failing_in_one_line(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-def for_each_recording(inputs: Iterable[Path], work: Callable[[Recording], None]) -> None:
-    """Go on past a bad file, and exit with 1 at the end if there was one."""
-    recordings, barren = find_recordings(inputs)
+def recordings_in(inputs: Iterable[Path], reserved: Path | None = None) -> tuple[list[Recording], bool]:
+    """The recordings, and whether every folder had some."""
+    recordings, barren = find_recordings(inputs, reserved)
     for folder in barren:
         complain(f"{folder}: the folder holds no audio or video files")
-    failed = bool(barren)
+    return recordings, not barren
+
+
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[], None]]:
+    """It is drawn only when it advances: a thread that drew it would not be safe beside forked workers."""
     with Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
         console=Console(stderr=True, soft_wrap=True),
+        auto_refresh=False,
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
         disable=not sys.stderr.isatty(),
     ) as progress:
-        for recording in progress.track(recordings, description="Recordings"):
-            try:
-                work(recording)
-            except EigenturnError as error:
-                complain(error)
-                failed = True
-    if failed:
-        raise typer.Exit(1)
+        task, ticks = progress.add_task("Recordings", total=total), count(1)
+        yield lambda: progress.update(task, advance=1, refresh=next(ticks) % (total // 1000 + 1) == 0)
+
+
+def emit(content: bytes) -> None:
+    """Results are UTF-8, whatever the terminal's encoding."""
+    if sys.stdout.isatty():
+        print(content.decode(), end="", flush=True)  # so that it goes above the progress bar
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:

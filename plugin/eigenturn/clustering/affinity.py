@@ -26,3 +26,13 @@ def gaussian_affinity(distances: Floats, neighbour: int, width: float) -> Floats
     affinity: Floats = np.exp(-0.5 * (distances.astype(float) / scale) ** 2)
     np.fill_diagonal(affinity, 0)
     return affinity
+
+
+def neighbour_affinity(directions: Floats, neighbours: int) -> Floats:
+    """The cosines of each unit vector with its nearest, itself counted; symmetric, with a zero diagonal."""
+    cosines = (directions @ directions.T).astype(float)
+    kept = np.where(
+        cosines >= np.sort(cosines, axis=1)[:, -min(neighbours, len(cosines)), None], cosines, 0
+    ).clip(0)
+    np.fill_diagonal(kept, 0)
+    return (kept + kept.T) / 2

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from eigenturn.arrays import Floats, Ints, gapless, one_hot, unit_length
-from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
+from eigenturn.clustering.affinity import neighbour_affinity
 from eigenturn.clustering.spectral import (
     USUAL_MOST,
     cluster_rows,
@@ -21,7 +21,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.turns import SpeakerCount
 
-SPARE = 5  # clusters
+FEWEST_NEIGHBOURS = 6
 
 
 class VectorClustering(ABC):
@@ -41,7 +41,7 @@ class VectorClustering(ABC):
 class _Merging(VectorClustering):
     """Starts with too many clusters, and merges those whose centres have a cosine above `same_voice`."""
 
-    same_voice: float = 0.72
+    same_voice: float = 0.78
 
     def for_embedding(self, same_voice: float) -> Self:
         return replace(self, same_voice=same_voice)
@@ -65,25 +65,27 @@ class _Merging(VectorClustering):
 
 @dataclass(frozen=True)
 class SpectralClustering(_Merging):
-    """Spingarn's. The kernel is as wide as the distance to the nearest `neighbours` share of the vectors.
+    """Spingarn's, on a graph that links each vector to its nearest `neighbours` share of the others.
 
-    The eigengap cannot answer "one", and may hide a speaker, so it starts with a few more than that says.
+    With her dense kernel, the largest eigengap of neural embeddings nearly always says "one".
     """
 
     neighbours: float = 0.1
 
     def start(self, directions: Floats, count: SpeakerCount) -> Ints:
-        neighbour = max(round(self.neighbours * len(directions)), 3)
-        values, axes = spectrum(gaussian_affinity(cosine_distances(directions), neighbour, 1))
-        found = eigengap_count(values, count.least, max(count.most or USUAL_MOST, count.least))
-        return cluster_rows(axes[:, : found if count.least == count.most else found + SPARE])
+        values, axes = spectrum(
+            neighbour_affinity(directions, max(round(self.neighbours * len(directions)), FEWEST_NEIGHBOURS))
+        )
+        return cluster_rows(
+            axes[:, : eigengap_count(values, count.least, max(count.most or USUAL_MOST, count.least))]
+        )
 
 
 @dataclass(frozen=True)
 class AgglomerativeClustering(_Merging):
     """Starts from Ward's clusters, one for every `size` vectors; a lone vector's cosines say little."""
 
-    size: int = 6
+    size: int = 15
 
     def start(self, directions: Floats, count: SpeakerCount) -> Ints:
         wanted = max(min(len(directions) // self.size + 1, 2 * USUAL_MOST), count.least)

@@ -28,6 +28,10 @@ class Gate:
             if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
                 raise EigenturnError(f"{name.replace('_', '-')} is {value}; it must be {wanted}")
 
+    @property
+    def is_set(self) -> bool:
+        return self != Gate()
+
     def check(self, calibrated: bool) -> None:
         if self.max_expected_error is not None and not calibrated:
             raise EigenturnError(

@@ -1,16 +1,19 @@
 """The vectors in which a method sees a recording, and the measures that are read from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from eigenturn.arrays import Floats, Ints
+from eigenturn.arrays import TINY, Floats, Ints
 from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio, eigenvalue_spread
 from eigenturn.confidence.validity import validity_indices
-from eigenturn.result import Confidence
+from eigenturn.result import Confidence, Picture
 from eigenturn.supervectors.axes import principal_axes
+
+MOST_POINTS = 300
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ class Scatter:
             **({} if labels is None else validity_indices(self.vectors, labels[self.frames])),
         }
         return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})
+
+    def picture(self, labels: Ints, names: Mapping[int, str]) -> Picture | None:
+        if len(self.vectors) < 3 or self.eigenvalues[0] <= 0:
+            return None
+        step = -(-len(self.vectors) // MOST_POINTS)
+        points = self.vectors[::step] @ principal_axes(self.vectors[::step], 2, iterations=2)[1]
+        points = ((points - points.min(0)) / (np.ptp(points, axis=0) + TINY)).astype(float).round(3)
+        speakers = (names.get(label, "") for label in labels[self.frames[::step]].tolist())
+        eigenvalues = (self.eigenvalues / self.eigenvalues[0]).clip(0).round(3)
+        return Picture(tuple(eigenvalues.tolist()), tuple(zip(*points.T.tolist(), speakers, strict=True)))
 
 
 def middles(lengths: Ints) -> Ints:

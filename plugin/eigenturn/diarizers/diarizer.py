@@ -8,9 +8,11 @@ import numpy as np
 from eigenturn.arrays import Array, Bools, Floats, Ints, gapless, one_thread
 from eigenturn.audio import Audio, spooled
 from eigenturn.diarizers.method import Labelling, Method
+from eigenturn.diarizers.parties import label_parties
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.result import Confidence, Diarization
-from eigenturn.turns import NOBODY, Region, SpeakerCount, Turn
+from eigenturn.speech.channels import speech_by_channel, within_regions
+from eigenturn.turns import NOBODY, Region, SpeakerCount, Turn, speaker_names
 
 Detector = Callable[[Spectrogram], Bools]
 
@@ -26,23 +28,66 @@ class Diarizer:
     method: Method
 
     def __call__(
-        self, audio: Audio, uri: str, count: SpeakerCount, regions: Iterable[Region] | None = None
+        self, audio: Audio, uri: str, count: SpeakerCount, regions: Sequence[Region] | None = None
     ) -> Diarization:
         self.method.check(count)
         with one_thread():
-            spectrogram, speech = self.listen(audio, regions)
-            labelling = self.label(spectrogram, speech, count)
+            spectrogram, speech, labelling, layers = self._diarize(audio, count, regions)
             confidence = labelling.confidence()
-        doubts = None if labelling.doubts is None else spread(labelling.doubts, speech, 0)
-        turns = spectrogram.clock.turns(
-            spread(labelling.labels, speech, NOBODY), spectrogram.duration, doubts
+            labels = spread(labelling.labels, speech, NOBODY).reshape(layers, -1)
+            doubts = (
+                None if labelling.doubts is None else spread(labelling.doubts, speech, 0).reshape(layers, -1)
+            )
+            names = speaker_names(labels)
+            picture = labelling.scatter.picture(labelling.labels, names) if labelling.scatter else None
+        turns = sorted(
+            turn
+            for layer in range(layers)
+            for turn in spectrogram.clock.turns(
+                labels[layer], spectrogram.duration, None if doubts is None else doubts[layer], names=names
+            )
         )
-        found = len({turn.speaker for turn in turns})
-        shortfall = f"too little speech for {count.least} speakers; found {found}"
-        warnings: tuple[str, ...] = (shortfall,) if count.least > max(found, 1) else ()
+        warnings = list(audio.warnings)
+        if count.least > max(found := len({turn.speaker for turn in turns}), 1):
+            warnings.append(f"too little speech for {count.least} speakers; found {found}")
         if regions is not None and not speech.any():
-            warnings += ("the given speech regions cover none of the recording",)
-        return Diarization(uri, spectrogram.duration, turns, confidence, warnings, labelling.neural_seconds)
+            warnings.append("the given speech regions cover none of the recording")
+        return Diarization(
+            uri,
+            spectrogram.duration,
+            tuple(turns),
+            confidence,
+            tuple(warnings),
+            labelling.neural_seconds,
+            picture,
+        )
+
+    def _diarize(
+        self, audio: Audio, count: SpeakerCount, regions: Sequence[Region] | None
+    ) -> tuple[Spectrogram, Bools, Labelling, int]:
+        """Channels that are diarized apart come back end to end, with their number."""
+        if audio.channels < 2 or not (audio.apart or (audio.apart is None and audio.channels == 2)):
+            spectrogram, speech = self.listen(audio, regions)
+            return spectrogram, speech, self.label(spectrogram, speech, count), 1
+        audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
+        channels = self.filterbank.by_channel(audio)
+        own = (
+            speech_by_channel(channels, self.detector, bool(audio.apart)) if len(channels[0].power) else None
+        )
+        live = [index for index, speech in enumerate(own or []) if speech.any()]
+        if own and len(live) > 1:
+            own = (
+                own if regions is None else within_regions(own, channels[0].clock.mask(regions, len(own[0])))
+            )
+            if parties := label_parties(self.method, channels, own, count, bool(audio.apart), audio.name):
+                return *parties, len(channels)
+        # Powers add up whatever the channels' phases. A channel without speech would add only noise.
+        heard = [channels[index] for index in live] if len(live) == 1 else channels
+        for channel in heard[1:]:
+            np.add(heard[0].power, channel.power, out=heard[0].power)
+        spectrogram = replace(heard[0], samples=samples)
+        speech = self._speech(spectrogram, regions)
+        return spectrogram, speech, self.label(spectrogram, speech, count), 1
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         if not _enough(spectrogram, speech):
@@ -74,15 +119,20 @@ class Diarizer:
         )
         judged = tuple(replace(turn, confidence=_trust(doubts, turn, spectrogram)) for turn in sorted(turns))
         late = max((turn.start for turn in turns), default=0) > spectrogram.duration
-        warnings = ("some turns start after the recording ends",) if late else ()
+        warnings = (*audio.warnings, *["some turns start after the recording ends"] * late)
         return Diarization(uri, spectrogram.duration, judged, confidence, warnings)
 
     def listen(self, audio: Audio, regions: Iterable[Region] | None) -> tuple[Spectrogram, Bools]:
         audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
         spectrogram = replace(self.filterbank(audio), samples=samples)
-        if regions is None:
-            return spectrogram, self.detector(spectrogram)
-        return spectrogram, spectrogram.clock.mask(regions, len(spectrogram.power))
+        return spectrogram, self._speech(spectrogram, regions)
+
+    def _speech(self, spectrogram: Spectrogram, regions: Iterable[Region] | None) -> Bools:
+        return (
+            self.detector(spectrogram)
+            if regions is None
+            else spectrogram.clock.mask(regions, len(spectrogram.power))
+        )
 
 
 def spread(values: Floats | Ints, speech: Bools, elsewhere: float) -> Array:

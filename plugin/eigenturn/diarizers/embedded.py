@@ -35,7 +35,7 @@ class Vectors(Protocol):
 @dataclass(frozen=True)
 class Supervectors:
     speakers: SpeakerModel
-    same_voice: float = 0.75
+    same_voice: float = 0.78
     needs_samples = False
 
     def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
@@ -45,7 +45,7 @@ class Supervectors:
 @dataclass(frozen=True)
 class NeuralVectors:
     embedding: EmbeddingSource
-    same_voice: float = 0.6
+    same_voice: float = 0.75
     needs_samples = True
 
     def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+
 from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.features import Spectrogram
@@ -45,6 +47,10 @@ class Method(ABC):
     @abstractmethod
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         """Tell the speakers apart."""
+
+    def party(self, spectrogram: Spectrogram, speech: Bools) -> Ints:
+        """Labels for a channel that most likely holds one person."""
+        return np.zeros(speech.sum(), int)
 
     def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         """Say what it can of someone else's labels."""

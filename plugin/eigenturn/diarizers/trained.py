@@ -7,6 +7,7 @@ import numpy as np
 from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.clustering.pruning import SECTION, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel, after_pause
+from eigenturn.clustering.roster import cautious
 from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.confidence.scatter import Scatter, middles
@@ -17,6 +18,7 @@ from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import SpeakerCount
 
 PIECE = 1.0  # seconds; the count and the calibration are trained on pieces of this length
+PARTY_CAUTION = 4.0  # log odds
 RESEGMENTATION = Resegmentation(TurnModel(switch_cost=42, pause_switch_cost=8, min_turn=0.2), passes=1)
 
 
@@ -51,6 +53,11 @@ class TrainedMethod(Method):
         pieces = Pieces.cut(speech, spectrogram.clock.frames(PIECE), labels)
         prints = Voiceprints.extract(self.speakers, spectrogram, pieces)
         return labelling(prints, labels, self.outside_doubts(prints, labels[middles(pieces.lengths)]))
+
+    def party(self, spectrogram: Spectrogram, speech: Bools) -> Ints:
+        prints = self.voiceprints(spectrogram, speech)
+        labels = cautious(self.clustering, PARTY_CAUTION)(prints, SpeakerCount())
+        return np.repeat(labels, prints.pieces.lengths)
 
     def doubts(self, prints: Voiceprints, labels: Ints, count: SpeakerCount) -> Floats | None:
         return self.calibration.doubts(prints, labels, self.clustering, count) if self.calibration else None

@@ -15,3 +15,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def append_line(path: Path, line: str) -> None:
+    """The line break comes first, so that a line left unfinished by a crash spoils no other."""
+    with blaming(path), path.open("a", encoding="ascii") as file:
+        file.write(f"\n{line}")

@@ -16,8 +16,8 @@ OTHER_RECORDS = frozenset(
 
 
 def field(name: str) -> str:
-    """A name as RTTM can hold it: whitespace separates the fields."""
-    return re.sub(r"\s", "_", name)
+    """A name as RTTM can hold it: whitespace separates the fields, and `;;` or a lone `#` starts a comment."""
+    return re.sub(r"\s|^#$|(?<=;);", "_", name)
 
 
 def render(uri: str, turns: Iterable[Turn]) -> str:

@@ -1,6 +1,5 @@
 """Our clusterings as the `clustering` of a pyannote pipeline."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,7 @@ class SpectralClustering(_Clustering):
         self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, float]:
-        return asdict(methods.SpectralClustering())
+        return {"same_voice": 0.75, "neighbours": 0.2}  # chunks overlap, so the nearest are all but copies
 
     def method(self) -> methods.SpectralClustering:
         return methods.SpectralClustering(self.same_voice, self.neighbours)

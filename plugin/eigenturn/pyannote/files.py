@@ -29,7 +29,11 @@ def open_file(file: File) -> AbstractContextManager[Audio]:
         rewound(file)["waveform"].detach().cpu().float() if "waveform" in file else rewound(file)["audio"]
     )
     channel = file.get("channel")
-    return open_audio(source, file.get("sample_rate"), channel if isinstance(channel, int) else None)
+    return open_audio(
+        source,
+        file.get("sample_rate"),
+        channel if isinstance(channel, int) else "mix" if channel == "downmix" else "auto",
+    )
 
 
 def rewound(file: File) -> File:

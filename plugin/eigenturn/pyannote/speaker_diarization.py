@@ -32,11 +32,11 @@ OUR_CLUSTERINGS = {"SpectralClustering": SpectralClustering, "PCAClustering": PC
 UBMS = ("trained", "recording")
 SUPERVECTOR_WEIGHT = 0.3
 TUNED = {
-    "trained": {"same_voice": 0.77, "threshold": 0.3},
-    "model": {"same_voice": 0.77, "threshold": 0.3},
+    "trained": {"same_voice": 0.8, "threshold": 0.3},
+    "model": {"same_voice": 0.8, "threshold": 0.3},
     "recording": {"same_voice": 0.0, "threshold": 1.1},
-    "neural": {"same_voice": 0.68, "threshold": 0.45},
-    "fused": {"same_voice": 0.72, "threshold": 0.4},
+    "neural": {"same_voice": 0.72, "threshold": 0.45},
+    "fused": {"same_voice": 0.76, "threshold": 0.4},
 }
 """For each kind of embedding: where spectral and agglomerative clustering stop merging."""
 CACHE = "training_cache/"  # the keys under which the stock pipeline keeps its work while it is tuned

@@ -22,7 +22,7 @@ CONTEXT = 2  # frames either side
 
 @dataclass(frozen=True)
 class FrameFeatures:
-    """Cepstra, faded out where the likelihood ratio is below about `softness`, and every `stride`-th neighbour's."""
+    """Cepstra, faded where the likelihood ratio is under `softness`, with each `stride`-th neighbour's."""
 
     coefficients: int
     absolute: bool

@@ -55,7 +55,10 @@ def fit_transient(
 
 def _clip(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterbank, rng: Generator) -> Clip:
     scene = Scene(
-        telephone=rng.random() < 0.3, bed_snr=rng.uniform(0, 35), event_snr=rng.uniform(-5, 15), colouring=0.5
+        telephone=rng.random() < 0.3,
+        bed_snr=rng.triangular(-3, 5, 35),
+        event_snr=rng.uniform(-5, 15),
+        colouring=0.5,
     )
     transient = (impacts if rng.random() < 0.7 else knocks)(rng, SOUND_LENGTH)
     talkers = [voices[i] for i in rng.choice(len(voices), min(4, len(voices)), replace=False)]

@@ -1,0 +1,21 @@
+"""Bytes to samples. Every way into the package reads its audio here."""
+
+from eigenturn.audio.live import Chunks, open_live_audio
+from eigenturn.audio.samples import Audio, Resampler
+from eigenturn.audio.sources import AudioSource, Channels, check_channels, open_audio, read_samples, uri_of
+from eigenturn.audio.spool import Spool, spooled
+
+__all__ = [
+    "Audio",
+    "AudioSource",
+    "Channels",
+    "Chunks",
+    "Resampler",
+    "Spool",
+    "check_channels",
+    "open_audio",
+    "open_live_audio",
+    "read_samples",
+    "spooled",
+    "uri_of",
+]

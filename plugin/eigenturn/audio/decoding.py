@@ -1,0 +1,112 @@
+"""Decoding a file with FFmpeg."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.audio.frame import AudioFrame
+from av.container import InputContainer
+
+from eigenturn.arrays import Floats, slices
+from eigenturn.audio import damage
+from eigenturn.audio.samples import BLOCK, MAX_CHANNELS, Audio, as_floats, check_length, whole_rate
+from eigenturn.errors import EigenturnError, blaming
+from eigenturn.turns import Seconds
+
+# Only formats that hold their own sound: a playlist that poses as a recording must not be followed.
+FORMATS = (
+    "aac,ac3,aiff,alaw,amr,amrnb,amrwb,ape,asf,au,avi,caf,dss,dts,eac3,flac,flv,g722,g729,gsm,ircam,loas,"
+    "matroska,mov,mp3,mpeg,mpegts,mulaw,mxf,nistsphere,ogg,rm,sox,tta,voc,w64,wav,wv"
+)
+# Large packets and a short probe make WAV files read several times faster.
+OPTIONS = {
+    "format_whitelist": FORMATS,
+    "protocol_whitelist": "file",
+    "max_size": "32768",
+    "max_probe_packets": "1",
+}
+# A recorder cannot know the length when it writes the header, and what it guesses runs out in hours.
+LIVE_OPTIONS = OPTIONS | {"max_size": "1024", "ignore_length": "1"}
+SHORTEST_GAP = 0.1  # seconds; timestamps jitter by less
+
+
+@contextmanager
+def open_file(source: Any, name: str, live: bool = False) -> Iterator[Audio]:
+    """A `live` file gives each block as soon as it has arrived, and may have any length."""
+    with blaming(name):
+        if not live:
+            damage.check_framing(source, name)
+        with _open_container(source, name, LIVE_OPTIONS if live else OPTIONS) as container:
+            tracks = container.streams.audio
+            if not tracks or not tracks[0].codec_context:
+                raise EigenturnError(f"{name}: the file has no sound track that can be decoded")
+            if not tracks[0].rate or not tracks[0].channels:
+                raise EigenturnError(f"{name}: not audio, or its header is damaged")
+            if tracks[0].channels > MAX_CHANNELS:
+                raise EigenturnError(
+                    f"{name}: has {tracks[0].channels} channels; the limit is {MAX_CHANNELS}"
+                )
+            rate, promised = (
+                whole_rate(tracks[0].rate, name),
+                None if live else damage.promised_seconds(container),
+            )
+            check_length(promised or 0, name)
+            warnings = [f"only the first of its {len(tracks)} sound tracks was heard"] * (len(tracks) > 1)
+            blocks = _blocks(container, name, rate, None if live else BLOCK, warnings)
+            blocks = blocks if live else damage.counted(blocks, rate, promised, name)
+            yield Audio(name, rate, blocks, tracks[0].channels, warnings=warnings)
+
+
+def _open_container(source: Any, name: str, options: dict[str, str]) -> InputContainer:
+    if isinstance(source, str | os.PathLike):
+        if Path(source).is_file() and Path(source).stat().st_size == 0:
+            raise EigenturnError(f"{name}: the file is empty")
+        source = f"file:{os.fspath(source)}"  # or FFmpeg takes `12:30.wav` for a URL
+    try:
+        return av.open(source, mode="r", container_options=options, metadata_errors="ignore")
+    except av.FFmpegError as error:
+        if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
+            raise
+        raise EigenturnError(f"{name}: not audio, or its header is damaged") from error
+
+
+def _blocks(
+    container: InputContainer, name: str, rate: int, size: int | None, warnings: list[str]
+) -> Iterator[Floats]:
+    """Gaps in the timestamps become silence, so that our times stay those of a player."""
+    track = container.streams.audio[0]
+    layout, channels, lost = track.layout, track.channels, 0.0
+    with damage.blaming_damage(name):
+        for (number, gap, *_), run in groupby(_runs(container), key=lambda pair: pair[0]):
+            lost += gap * bool(number)
+            yield from (
+                np.zeros((channels, part.stop - part.start), np.float32)
+                for part in slices(round(gap * rate), BLOCK)
+            )
+            # Interleaved, because PyAV mishandles planar frames of eight channels or more.
+            to_float = av.AudioResampler("flt", layout, rate, frame_size=size)
+            for frame in chain((frame for _, frame in run), [None]):
+                for block in to_float.resample(frame):
+                    yield as_floats(block.to_ndarray().reshape(block.samples, -1).T, name)
+    if lost:
+        warnings.append(damage.gap_warning(container, lost, name))
+
+
+def _runs(container: InputContainer) -> Iterator[tuple[tuple[int, Seconds, object], AudioFrame]]:
+    """Each frame, after a key that changes at a gap or with the format: a number, the gap, and the format."""
+    # A film's sound may start after its picture.
+    expected = (container.start_time or 0) / av.time_base if container.streams.video else None
+    key: tuple[int, Seconds, object] = (-1, 0, None)
+    for frame in container.decode(audio=0):
+        time = None if frame.pts is None else frame.time
+        gap = 0 if time is None or expected is None else time - expected
+        shape = (frame.format.name, frame.layout.name, frame.rate)
+        if gap > SHORTEST_GAP or shape != key[2]:
+            key = (key[0] + 1, gap * (gap > SHORTEST_GAP), shape)
+        expected = None if time is None else time + frame.samples / frame.rate
+        yield key, frame

@@ -1,0 +1,74 @@
+"""Opening a path, a binary file or samples."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenturn.arrays import Floats, slices
+from eigenturn.audio.decoding import open_file
+from eigenturn.audio.samples import BLOCK, Audio, as_floats, channels_first, check_length, whole_rate
+from eigenturn.errors import EigenturnError
+
+AudioSource: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
+Channels: TypeAlias = str | int
+"""One of `APART`, or the number of the only channel to hear."""
+
+APART = {"auto": None, "mix": False, "separate": True}
+
+
+@contextmanager
+def open_audio(
+    source: AudioSource, sample_rate: int | None = None, channels: Channels = "auto"
+) -> Iterator[Audio]:
+    check_channels(channels)
+    name = name_of(source)
+    if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
+        with open_file(source, name) as audio:
+            yield _with_channels(audio, channels)
+        return
+    rate, samples = whole_rate(sample_rate, name), channels_first(source)
+    check_length(samples.shape[1] / rate, name)
+    blocks = (
+        as_floats(samples[:, part], name) for part in slices(samples.shape[1] * bool(len(samples)), BLOCK)
+    )
+    yield _with_channels(Audio(name, rate, blocks, len(samples)), channels)
+
+
+def read_samples(source: AudioSource, rate: int, sample_rate: int | None = None) -> Floats:
+    """A whole recording in memory, mono, at `rate`."""
+    with open_audio(source, sample_rate) as audio:
+        return np.concatenate([np.zeros(0, np.float32), *audio.blocks(rate)])
+
+
+def check_channels(channels: Channels) -> None:
+    if channels not in APART and not (isinstance(channels, Integral) and int(channels) >= 0):
+        raise EigenturnError(
+            f"channels is {channels!r}; it must be {', '.join(APART)}, or a channel's number from 0"
+        )
+
+
+def uri_of(source: AudioSource) -> str:
+    """What results call a recording: its file name without the ending."""
+    return Path(os.fsencode(name_of(source)).decode(errors="replace")).stem
+
+
+def name_of(source: AudioSource) -> str:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "audio"
+
+
+def _with_channels(audio: Audio, channels: Channels) -> Audio:
+    if isinstance(channels, str):
+        return replace(audio, apart=APART[channels])
+    if channels >= audio.channels:
+        raise EigenturnError(f"{audio.name}: no channel {channels}; it has 0 to {audio.channels - 1}")
+    return replace(
+        audio, native_blocks=(block[channels : channels + 1] for block in audio.native_blocks), channels=1
+    )

@@ -1,0 +1,46 @@
+"""Samples to come back to."""
+
+import weakref
+from collections.abc import Iterator
+from dataclasses import replace
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+
+from eigenturn.arrays import Floats
+from eigenturn.audio.samples import Audio, mono
+from eigenturn.audio.sources import read_samples
+from eigenturn.errors import blaming
+from eigenturn.turns import Seconds
+
+IN_MEMORY = 1 << 25  # bytes
+
+
+class Spool:
+    """Mono. Beyond a few minutes the samples go to a nameless temporary file, not memory."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def append(self, block: Floats) -> None:
+        with blaming("the temporary folder"):
+            self._file.write(np.ascontiguousarray(block, np.float32).data)
+
+    def read(self, start: Seconds, end: Seconds, rate: int) -> Floats:
+        first, stop = (round(time * self._rate) for time in (start, end))
+        self._file.seek(4 * first)
+        return read_samples(np.frombuffer(self._file.read(4 * (stop - first)), np.float32), rate, self._rate)
+
+
+def spooled(audio: Audio) -> tuple[Audio, Spool]:
+    """The same recording, and a spool that fills as it is read."""
+    spool = Spool(audio.rate)
+
+    def blocks() -> Iterator[Floats]:
+        for block in audio.native_blocks:
+            spool.append(mono(block))
+            yield block
+
+    return replace(audio, native_blocks=blocks()), spool

@@ -1,0 +1,100 @@
+"""What is done to each recording of a batch, in whichever process or machine."""
+
+import os
+from dataclasses import astuple, dataclass, field, replace
+from pathlib import Path
+
+from eigenturn import __version__
+from eigenturn.audio import Channels, check_channels, open_audio
+from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.errors import EigenturnError
+from eigenturn.model import BUNDLED, model_file
+from eigenturn.presets import config_file, load_diarizer, preset_names
+from eigenturn.result import Confidence, Diarization, Format
+from eigenturn.turns import Region, Seconds, SpeakerCount
+
+
+@dataclass(frozen=True)
+class Task:
+    path: Path
+    uri: str
+    regions: list[Region] | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the summary says of a recording."""
+
+    duration: Seconds | None = None
+    speakers: int | None = None
+    confidence: Confidence = field(default_factory=Confidence)
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`content` is the result in the job's format; without a format, it is the result itself."""
+
+    facts: Facts
+    content: bytes | Diarization | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Names its files rather than holding them, so that it is cheap to send to a worker."""
+
+    config: str
+    model: Path | None
+    embedding: str | None
+    budget: float | None
+    detector: str | None
+    count: SpeakerCount
+    channels: Channels
+    format: Format | None
+
+    def diarizer(self) -> Diarizer:
+        return load_diarizer(self.config, self.model, self.embedding, self.budget, self.detector)
+
+    def check(self) -> None:
+        check_channels(self.channels)
+        self.diarizer().method.check(self.count)
+
+    def absolute(self) -> "Job":
+        """For workers, which may start in another folder."""
+        model = self.model and self.model.absolute()
+        embedding = (
+            os.path.abspath(self.embedding)
+            if self.embedding and Path(self.embedding).exists()
+            else self.embedding
+        )
+        config = self.config if self.config in preset_names() else os.path.abspath(self.config)
+        return replace(self, config=config, model=model, embedding=embedding)
+
+    def fingerprint(self) -> str:
+        """Changes with any setting, with this release, and with any file that the settings name."""
+        embedding = getattr(self.diarizer().method, "embedding", None)
+        named = [config_file(self.config), model_file(self.model or BUNDLED)]
+        if isinstance(embedding, str) and Path(embedding).exists():
+            named += [Path(embedding), *sorted(Path(embedding).glob("*"))]
+        return repr((__version__, astuple(self.absolute()), [file_version(path) for path in named]))
+
+    def __call__(self, task: Task) -> Outcome:
+        try:
+            with open_audio(task.path, channels=self.channels) as audio:
+                result = self.diarizer()(audio, task.uri, self.count, task.regions)
+            result = replace(result, source=(task.path, self.channels))
+            facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
+            return Outcome(facts, result if self.format is None else result.render(self.format).encode())
+        except EigenturnError as error:
+            return Outcome(Facts(error=str(error)))
+        except Exception as error:  # one recording must not end a batch of thousands
+            return Outcome(Facts(error=f"{task.path}: eigenturn failed on it: {error!r}"))
+
+
+def file_version(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,72 @@
+"""Self-contained HTML pages: a report on one recording, and the index of a batch."""
+
+import base64
+import io
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import av
+
+from eigenturn.audio import Channels, open_audio
+from eigenturn.audio.samples import as_frame
+from eigenturn.turns import Seconds
+
+DOUBTFUL_TURN = 0.8  # confidence
+LONGEST_EMBEDDED = 3 * 3600  # seconds; browsers choke on more
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#7a5cc7", "#b8860b", "#56b4e9", "#6b6b6b")
+
+
+def report_page(result: Mapping[str, Any], picture: Any, source: tuple[Path, Channels] | None) -> str:
+    talk = dict.fromkeys(result["speakers"], 0.0)
+    for turn in result["turns"]:
+        talk[turn["speaker"]] += turn["end"] - turn["start"]
+    return _template("report.html").render(
+        **result,
+        talk=talk,
+        colours={speaker: COLOURS[index % len(COLOURS)] for index, speaker in enumerate(talk)},
+        doubtful=[
+            t for t in result["turns"] if t["confidence"] is not None and t["confidence"] < DOUBTFUL_TURN
+        ],
+        doubtful_below=DOUBTFUL_TURN,
+        picture=picture,
+        audio=source and _audio_address(*source, result["duration"]),
+    )
+
+
+def index_page(rows: Sequence[Mapping[str, Any]]) -> str:
+    return _template("index.html").render(rows=rows)
+
+
+def _audio_address(source: Path, channels: Channels, duration: Seconds) -> str:
+    """MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
+    if duration > LONGEST_EMBEDDED:
+        return source.absolute().as_uri()
+    content = io.BytesIO()
+    with open_audio(source, channels=channels) as audio, av.open(content, "w", "mp3") as container:
+        rate = 8000 if audio.rate <= 8000 else 16000
+        stream: Any = container.add_stream(
+            "libmp3lame", rate, {"compression_level": "9", "b": str(rate + 8000)}, layout="mono"
+        )
+        for block in audio.blocks(rate):
+            container.mux(stream.encode(as_frame(block.clip(-1, 1), rate)))
+        container.mux(stream.encode(None))
+    return "data:audio/mpeg;base64," + base64.b64encode(content.getvalue()).decode()
+
+
+def _clock(seconds: Seconds) -> str:
+    minutes, whole = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{whole:02}" if minutes >= 60 else f"{minutes}:{whole:02}"
+
+
+@cache
+def _template(name: str) -> Any:
+    import jinja2  # only reports need it, and it is slow to import
+
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"clock": _clock, "link": lambda path: "./" + quote(os.fsencode(path))}
+    return environment.get_template(name)

@@ -1,0 +1,104 @@
+import shutil
+
+import pytest
+import soundfile
+from playwright.sync_api import sync_playwright
+
+import eigenturn
+from eigenturn import Confidence, Diarization, Turn
+from support import DEMO, run
+
+NAME = "<img src=x onerror=alert(1)> & #1?"
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """Offline. It must ask for nothing but the pages that it is sent to, and raise no error."""
+    page, trouble = browser.new_context(offline=True).new_page(), []
+    page.on(
+        "request",
+        lambda request: (
+            request.url.startswith("data:") or request.is_navigation_request() or trouble.append(request)
+        ),
+    )
+    for event in ("pageerror", "dialog"):
+        page.on(event, lambda cause: trouble.append(cause))
+    yield page
+    assert not trouble
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory, sample):
+    folder = tmp_path_factory.mktemp("reports")
+    (folder / "in").mkdir()
+    shutil.copy(DEMO, folder / "in/clear.opus")
+    shutil.copy(sample, folder / f"in/{NAME}.wav")
+    (folder / "in/broken.wav").touch()
+    run("diarize", folder / "in", "-o", folder / "out", "--format", "html")
+    shutil.rmtree(folder / "in")
+    return folder / "out"
+
+
+def position(page):
+    return page.evaluate("document.querySelector('audio').currentTime")
+
+
+def test_the_index_leads_to_the_most_doubtful_first(page, reports):
+    page.goto((reports / "index.html").as_uri())
+    assert [text.strip() for text in page.locator("td:first-child").all_inner_texts()] == [
+        "broken",
+        NAME,
+        "clear",
+    ]
+    page.keyboard.press("Tab")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert page.inner_text("h1") == page.title() == NAME
+
+
+def test_the_timeline_seeks_by_mouse_and_keyboard(page, reports):
+    result = eigenturn.diarize(DEMO)
+    page.goto((reports / "clear.html").as_uri())
+    page.wait_for_function("() => document.querySelector('audio').duration")
+    assert page.evaluate("document.querySelector('audio').duration") == pytest.approx(
+        result.duration, abs=0.2
+    )
+    assert page.locator(".turn").count() == len(result.turns)
+    assert page.locator("circle").count() > 20
+    assert "Likely right" in page.inner_text(".verdict")
+
+    page.locator("#lanes").click()
+    assert position(page) == pytest.approx(result.duration / 2, abs=0.1)
+    for key in ("Home", "ArrowRight", "ArrowDown"):
+        page.keyboard.press(key)
+    assert position(page) == pytest.approx(next(turn.start for turn in result.turns if turn.start > 5))
+    page.keyboard.press("Space")
+    assert not page.evaluate("document.querySelector('audio').paused")
+
+
+def test_doubtful_turns_are_marked_and_names_stay_text(page, tmp_path):
+    turns = (Turn(1, 2, NAME, 0.99), Turn(3, 4, "</script>", 0.4))
+    Diarization("a", 9, turns, Confidence(2, 0.3)).write(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    assert page.locator(".names div").all_inner_texts() == [NAME, "</script>"]
+    assert page.locator(".turn.doubtful").get_attribute("data-start") == "3"
+    assert page.get_by_role("button").all_inner_texts() == ["0:03 · 40%"]
+    assert "Doubtful" in page.inner_text(".verdict")
+
+
+@pytest.mark.parametrize("seconds", [0, 0.7, 3])
+@pytest.mark.parametrize("preset", ["default", "pca"])
+def test_a_clip_with_little_or_no_speech(page, tmp_path, demo, seconds, preset):
+    soundfile.write(tmp_path / "a.wav", demo[8000 : 8000 + round(seconds * 16000)], 16000)
+    eigenturn.diarize(tmp_path / "a.wav", config=preset).write(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    assert ("No speech" in page.inner_text(".verdict")) == (seconds == 0)

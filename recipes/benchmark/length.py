@@ -1,46 +1,40 @@
 #!/usr/bin/env python3
-"""Repeat a recording for hours, and report the command's time, peak memory and speaker count. Linux only.
+"""Repeat a recording for hours, and report the command's time, peak memory and speaker count.
 
-python recipes/benchmark/length.py AUDIO --hours 0.1 1 10
+python recipes/benchmark/length.py AUDIO --hours 1 10 24 [--presets default pca]
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import wave
 from pathlib import Path
+
+from timing import run_command, write_repeated
 
 from eigenturn.audio import read_samples
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("audio", type=Path)
-    parser.add_argument("--hours", type=float, nargs="+", default=[0.1, 1, 10])
+    parser.add_argument("--hours", type=float, nargs="+", default=[1, 10, 24])
     parser.add_argument("--rate", type=int, default=16000)
-    parser.add_argument("--preset", default="default")
+    parser.add_argument("--presets", nargs="+", default=["default"])
     options = parser.parse_args()
 
-    samples = (read_samples(options.audio, options.rate).clip(-1, 1) * 32767).astype("<i2")
-    print("hours   CPU seconds   peak MB   speakers")
+    samples = read_samples(options.audio, options.rate)
+    print("| Preset | Hours | CPU seconds | Peak MB | Speakers found |")
     for hours in options.hours:
-        with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-            with wave.open(file.name, "wb") as long:
-                long.setparams((1, 2, options.rate, 0, "NONE", ""))
-                for _ in range(max(1, round(hours * 3600 * options.rate / len(samples)))):
-                    long.writeframesraw(samples.tobytes())
-            command = [sys.executable, "-m", "eigenturn", "diarize", file.name, "--format", "json"]
-            process = subprocess.Popen([*command, "--config", options.preset], stdout=subprocess.PIPE)
-            assert process.stdout
-            result = json.load(process.stdout)
-            usage = os.wait4(process.pid, 0)[2]
-        seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-        print(
-            f"{result['duration'] / 3600:5.1f} {seconds:13.1f} {megabytes:9.0f} {len(result['speakers']):10}"
-        )
+        with tempfile.TemporaryDirectory() as scratch:
+            file = write_repeated(Path(scratch, "long.wav"), samples, options.rate, hours * 3600)
+            for preset in options.presets:
+                output, _, seconds, megabytes = run_command(
+                    "diarize", file, "--format", "json", "--config", preset
+                )
+                speakers = len(json.loads(output)["speakers"])
+                print(
+                    f"| `{preset}` | {hours:g} | {seconds:.1f} | {megabytes:,.0f} | {speakers} |", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ OPTIONS = {
 LIVE_OPTIONS = OPTIONS | {"max_size": "1024", "ignore_length": "1"}
 SHORTEST_GAP = 0.1  # seconds; timestamps jitter by less
 
+Key = tuple[int, Seconds, tuple[str, str, int]]
+
 
 @contextmanager
 def open_file(source: Any, name: str, live: bool = False) -> Iterator[Audio]:
@@ -82,26 +84,28 @@ def _blocks(
     track = container.streams.audio[0]
     layout, channels, lost = track.layout, track.channels, 0.0
     with damage.blaming_damage(name):
-        for (number, gap, *_), run in groupby(_runs(container), key=lambda pair: pair[0]):
+        for (number, gap, shape), run in groupby(_runs(container), key=lambda pair: pair[0]):
             lost += gap * bool(number)
             yield from (
                 np.zeros((channels, part.stop - part.start), np.float32)
                 for part in slices(round(gap * rate), BLOCK)
             )
-            # Interleaved, because PyAV mishandles planar frames of eight channels or more.
-            to_float = av.AudioResampler("flt", layout, rate, frame_size=size)
+            # Interleaved, because PyAV mishandles planar frames of eight channels or more. Plain 16-bit
+            # PCM comes in large frames already, and passes through.
+            plain = track.codec_context.name.startswith("pcm_") and shape[0] == "s16"
+            resampler = av.AudioResampler("s16" if plain else "flt", layout, rate, None if plain else size)
             for frame in chain((frame for _, frame in run), [None]):
-                for block in to_float.resample(frame):
+                for block in resampler.resample(frame):
                     yield as_floats(block.to_ndarray().reshape(block.samples, -1).T, name)
     if lost:
         warnings.append(damage.gap_warning(container, lost, name))
 
 
-def _runs(container: InputContainer) -> Iterator[tuple[tuple[int, Seconds, object], AudioFrame]]:
+def _runs(container: InputContainer) -> Iterator[tuple[Key, AudioFrame]]:
     """Each frame, after a key that changes at a gap or with the format: a number, the gap, and the format."""
     # A film's sound may start after its picture.
     expected = (container.start_time or 0) / av.time_base if container.streams.video else None
-    key: tuple[int, Seconds, object] = (-1, 0, None)
+    key: Key = (-1, 0, ("", "", 0))
     for frame in container.decode(audio=0):
         time = None if frame.pts is None else frame.time
         gap = 0 if time is None or expected is None else time - expected

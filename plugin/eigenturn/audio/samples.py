@@ -75,8 +75,9 @@ def as_floats(block: Any, name: str) -> Floats:
     if block.dtype.kind != "f":
         limits = np.iinfo(block.dtype)
         half = (limits.max - limits.min + 1) / 2
-        block = (block - (limits.min + half)) / half
-    elif not (block.min() > np.float32(-MAX_AMPLITUDE) and block.max() < np.float32(MAX_AMPLITUDE)):
+        block = np.multiply(block, np.float32(1 / half), dtype=np.float32, order="C")
+        return block if limits.min else block - 1
+    if not (block.min() > np.float32(-MAX_AMPLITUDE) and block.max() < np.float32(MAX_AMPLITUDE)):
         raise EigenturnError(f"{name}: the audio holds NaN or infinite samples")
     return np.ascontiguousarray(block, np.float32)
 

@@ -76,9 +76,9 @@ class SpectralClustering(_Merging):
         values, axes = spectrum(
             neighbour_affinity(directions, max(round(self.neighbours * len(directions)), FEWEST_NEIGHBOURS))
         )
-        return cluster_rows(
-            axes[:, : eigengap_count(values, count.least, max(count.most or USUAL_MOST, count.least))]
-        )
+        # Not within the count's own bounds, where there may be no gap at all.
+        found = eigengap_count(values, 1, max(count.most or 0, USUAL_MOST))
+        return cluster_rows(axes[:, : count.clamp(found)])
 
 
 @dataclass(frozen=True)

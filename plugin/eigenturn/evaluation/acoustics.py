@@ -100,19 +100,6 @@ def telephone_band(rng: Generator) -> Floats:
     return ((1 + (low / (HERTZ + 1)) ** 8) * (1 + (HERTZ / high) ** 48)) ** -0.5
 
 
-def over_radio(samples: Floats, rng: Generator) -> Floats:
-    """Through a band narrower than a telephone's, and often overdriven."""
-    low, high, order = rng.uniform(200, 600), rng.uniform(2200, 3400), rng.uniform(6, 16)
-    band = ((1 + (low / (HERTZ + 1)) ** order) * (1 + (HERTZ / high) ** (2 * order))) ** -0.5
-    samples = filtered(samples, band)[0][: len(samples)]
-    if rng.random() < 0.6:
-        driven = np.tanh(samples / (samples.std() + TINY) * noises.log_uniform(rng, 0.2, 2))
-        samples = filtered(driven, band)[0][: len(samples)]
-    return samples + samples.std() * noises.log_uniform(rng, 1e-3, 3e-2) * rng.standard_normal(
-        len(samples), np.float32
-    )
-
-
 def filtered(
     samples: Floats, response: Floats, room: Floats | None = None, speed: float = 1
 ) -> tuple[Floats, float]:

@@ -16,7 +16,7 @@ OTHER_RECORDS = frozenset(
 
 
 def field(name: str) -> str:
-    """A name as RTTM can hold it: whitespace separates the fields, and `;;` or a lone `#` starts a comment."""
+    """A name as RTTM can hold it: whitespace separates fields, and `;;` or a lone `#` starts a comment."""
     return re.sub(r"\s|^#$|(?<=;);", "_", name)
 
 

@@ -97,7 +97,7 @@ def _own(index: int, energies: Floats, heard: Bools, loud: Sequence[Bools], cloc
 
 
 def _bleed(energy: Floats, source: Floats, leads: Bools, clock: FrameClock) -> Floats:
-    """What `source` adds to `energy`, judged where it `leads`: at the delay that leaves the steadiest ratio."""
+    """What `source` adds to `energy`, judged where it `leads`, at the delay with the steadiest ratio."""
     frames = np.flatnonzero(leads)[:: 1 + leads.sum() // MOST_FRAMES]
     delayed = np.minimum(frames + np.arange(clock.frames(ECHO) + 1)[:, None], len(energy) - 1)
     low, middle = np.percentile(np.log(energy[delayed] / source[frames]), [10, 50], axis=1)

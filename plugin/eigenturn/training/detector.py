@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from eigenturn.arrays import moving_mean
-from eigenturn.evaluation.acoustics import SOUND_LENGTH, Sounds, over_radio
+from eigenturn.evaluation.acoustics import SOUND_LENGTH, Sounds
 from eigenturn.evaluation.noises import breaths, gusts, impacts, knocks, log_uniform, melody, tones
 from eigenturn.evaluation.simulation import simulate
 from eigenturn.evaluation.voices import Voice, cleanest
@@ -69,8 +69,6 @@ def detector_clips(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterba
         if rng.random() < 0.35:
             puffs = breaths(rng, len(conversation.samples))
             conversation.samples[:] += puffs / np.abs(puffs).max() * log_uniform(rng, 0.01, 0.5)
-        if rng.random() < 0.12:
-            conversation.samples[:] = over_radio(conversation.samples, rng)
         power = analyse(conversation, filterbank).power[:, : filterbank.narrow_bands]
         speech = filterbank.clock.mask([(turn.start, turn.end) for turn in conversation.turns], len(power))
         rows = np.column_stack([detector_inputs(power, relative_levels(power.sum(1))), speech])

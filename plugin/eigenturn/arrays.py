@@ -4,11 +4,13 @@ Features, posteriors and statistics are written once on top of these. They run o
 diarizing, and on torch, with gradients, for training.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeAlias
 
+import numba
 import numpy as np
 import scipy.fft
 from array_api_compat import array_namespace, device
@@ -44,9 +46,8 @@ def power_spectrum(frames: Array) -> Array:
     if not isinstance(frames, np.ndarray):
         spectrum = namespace(frames).fft.rfft(frames)
         return spectrum.real**2 + spectrum.imag**2
-    parts = scipy.fft.rfft(frames).view(frames.dtype)
-    parts *= parts
-    return parts[..., ::2] + parts[..., 1::2]
+    magnitudes = np.abs(scipy.fft.rfft(frames))
+    return np.square(magnitudes, out=magnitudes)
 
 
 def softmax(logits: Array, axis: int = -1) -> Array:
@@ -73,11 +74,34 @@ def repeat_edges(frames: Array, reach: int) -> Array:
 
 def moving_mean(frames: Array, reach: int) -> Array:
     """The mean over `reach` frames either side, or as many as there are, of (..., n_frames, n_features)."""
+    if isinstance(frames, np.ndarray):
+        rows = np.ascontiguousarray(frames).reshape(math.prod(frames.shape[:-2]), *frames.shape[-2:])
+        return _running_mean(rows, reach).reshape(frames.shape)
     xp, n_frames = namespace(frames), frames.shape[-2]
     sums = repeat_edges(xp.cumulative_sum(frames, axis=-2, include_initial=True), reach)
     index = np.arange(n_frames)[:, None]
     counts = np.minimum(index + reach + 1, n_frames) - np.maximum(index - reach, 0)
     return (sums[..., 2 * reach + 1 :, :] - sums[..., :n_frames, :]) * like(1 / counts, frames)
+
+
+@numba.njit(cache=True, nogil=True)
+def _running_mean(batch: Floats, reach: int) -> Floats:
+    # NumPy's cumulative sum down a column is thirty times slower.
+    (count, n_frames, width), means = batch.shape, np.empty_like(batch)
+    for item in range(count):
+        frames, sums = batch[item], np.zeros(width)
+        for t in range(-reach, n_frames):
+            if t + reach < n_frames:
+                for column in range(width):
+                    sums[column] += frames[t + reach, column]
+            if t > reach:
+                for column in range(width):
+                    sums[column] -= frames[t - reach - 1, column]
+            if t >= 0:
+                scale = 1 / (min(t + reach + 1, n_frames) - max(t - reach, 0))
+                for column in range(width):
+                    means[item, t, column] = sums[column] * scale
+    return means
 
 
 def unit_length(vectors: Array) -> Array:

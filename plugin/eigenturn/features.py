@@ -102,7 +102,11 @@ class Filterbank:
 
     def power(self, samples: Array, rate: int) -> Array:
         """(..., n_samples) to (..., n_frames, n_bands), for the frames that fit whole."""
-        return self.spectrum(samples, rate) @ like(_filters(self, rate), samples)
+        spectrum = self.spectrum(samples, rate)
+        groups = [
+            spectrum[..., bins] @ like(filters, samples) for bins, filters in _filter_groups(self, rate)
+        ]
+        return namespace(samples).concat(groups, axis=-1)
 
     def spectrum(self, samples: Array, rate: int) -> Array:
         size = round(self.window * rate)
@@ -222,7 +226,15 @@ def cosine_basis(size: int) -> Floats:
     return basis
 
 
-_filters = cache(Filterbank.filters)
+@cache
+def _filter_groups(filterbank: Filterbank, rate: int) -> list[tuple[slice, Floats]]:
+    """Neighbouring filters with only the bins that they reach; one product over all would be mostly zeros."""
+    groups = []
+    for filters in np.array_split(filterbank.filters(rate), 3, axis=1):
+        reached = np.flatnonzero(filters.any(1))
+        bins = slice(reached[0], reached[-1] + 1) if len(reached) else slice(0)
+        groups.append((bins, filters[bins].copy()))
+    return groups
 
 
 @cache

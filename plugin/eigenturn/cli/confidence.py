@@ -1,6 +1,5 @@
 """`eigenturn confidence`."""
 
-import json
 import sys
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -11,7 +10,7 @@ import typer
 from eigenturn.audio import open_audio
 from eigenturn.batch.inputs import Recording
 from eigenturn.cli import options
-from eigenturn.cli.terminal import complain, emit, figure, print_table, progress_bar, recordings_in
+from eigenturn.cli.terminal import complain, emit_json, figure, print_table, progress_bar, recordings_in
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.presets import load_diarizer
@@ -68,8 +67,7 @@ def confidence(
                 if sys.stdout.isatty():
                     rows.append((uri, *(figure(value, 3) for value in astuple(figures))))
                 else:
-                    line = {"uri": uri, "confidence": asdict(figures), **more}
-                    emit(f"{json.dumps(line, ensure_ascii=False)}\n".encode())
+                    emit_json({"uri": uri, "confidence": asdict(figures), **more})
             advance()
     if rows:
         print_table(HEADER, rows)

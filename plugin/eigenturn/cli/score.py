@@ -1,13 +1,12 @@
 """`eigenturn score`."""
 
-import json
 import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eigenturn.cli.terminal import complain, figure, print_table
+from eigenturn.cli.terminal import complain, emit_json, figure, print_table
 from eigenturn.errors import EigenturnError
 from eigenturn.evaluation import scoring
 from eigenturn.formats import uem
@@ -50,7 +49,7 @@ def score(
     rates = {name: one.rates() for name, one in errors.items()}
     total = sum(errors.values(), scoring.Errors()).rates()
     if as_json:
-        print(json.dumps({"recordings": rates, "total": total}, ensure_ascii=False))
+        emit_json({"recordings": rates, "total": total})
     else:
         rows = [(name, *map(figure, one.values())) for name, one in [*rates.items(), ("TOTAL", total)]]
         print_table(("recording", *total), rows)

@@ -1,6 +1,5 @@
 """`eigenturn stream`."""
 
-import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ import typer
 
 from eigenturn.audio import open_live_audio
 from eigenturn.cli import options
+from eigenturn.cli.terminal import emit_json
 from eigenturn.stream import Stream
 from eigenturn.turns import Turn
 
@@ -39,4 +39,4 @@ def stream(
 
 def _print(turns: Iterable[Turn]) -> None:
     for turn in turns:
-        print(json.dumps({"start": turn.start, "end": turn.end, "speaker": turn.speaker}), flush=True)
+        emit_json({"start": turn.start, "end": turn.end, "speaker": turn.speaker})

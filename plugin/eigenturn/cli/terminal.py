@@ -1,5 +1,6 @@
 """What every command shows: tables, progress and errors."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,6 +65,10 @@ def emit(content: bytes) -> None:
     else:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
+
+
+def emit_json(line: object) -> None:
+    emit(f"{json.dumps(line, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:

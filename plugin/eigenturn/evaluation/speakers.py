@@ -1,7 +1,5 @@
 """Finding each speaker's audio in the user's data."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from eigenturn.errors import EigenturnError, blaming
 from eigenturn.evaluation.datasets import referenced_items
 from eigenturn.formats.manifest import manifest_rows
 from eigenturn.formats.media import files_below
-from eigenturn.formats.text import read_text
+from eigenturn.formats.text import table_rows
 from eigenturn.turns import NOBODY, FrameClock, Region, Turn
 
 CLOCK = FrameClock(0.01)
@@ -70,16 +68,10 @@ def _from_manifest(manifest: Path, folder: Path) -> Speakers:
 
 def _from_table(table: Path) -> Speakers:
     speakers: Speakers = defaultdict(list)
-    rows = csv.DictReader(io.StringIO(read_text(table)), delimiter="\t")
-    for row in rows:
-        cells = {name.strip().lower(): cell.strip() for name, cell in row.items() if name and cell}
-        place = f"{table}, line {rows.line_num}"
-        if cells.get("file") and cells.get("speaker"):
-            if not (file := table.parent / cells["file"]).is_file():
-                raise EigenturnError(f"{place}: {file} does not exist")
-            speakers[cells["speaker"]].append(Take(file))
-        elif any(cells.values()):
-            raise EigenturnError(f"{place}: needs tab-separated `file` and `speaker` columns")
+    for line, cells in table_rows(table, "\t", ["file", "speaker"]):
+        if not (file := table.parent / cells["file"]).is_file():
+            raise EigenturnError(f"{table}, line {line}: {file} does not exist")
+        speakers[cells["speaker"]].append(Take(file))
     return speakers
 
 

@@ -1,7 +1,5 @@
 """SpeechBrain's data manifests: JSON keyed by ID, or CSV with an ID column."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.formats.text import read_text
+from eigenturn.formats.text import read_text, table_rows
 
 Row = dict[str, Any]
 
@@ -41,9 +39,4 @@ def _json_rows(path: Path) -> Iterator[tuple[int, str, Row]]:
 
 
 def _csv_rows(path: Path) -> Iterator[tuple[int, str, Row]]:
-    rows = csv.DictReader(io.StringIO(read_text(path)), skipinitialspace=True)
-    with blaming(path, csv.Error):
-        for row in rows:
-            cells = {name.strip().lower(): cell.strip() for name, cell in row.items() if name and cell}
-            if any(cells.values()):
-                yield rows.line_num, cells.get("id", ""), cells
+    return ((line, cells.get("id", ""), cells) for line, cells in table_rows(path, ",", ["wav"]))

@@ -1,7 +1,9 @@
 """Reading the text files that users bring."""
 
+import csv
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from eigenturn.errors import EigenturnError, blaming
@@ -24,3 +26,24 @@ def records(path: Path) -> Iterator[tuple[str, list[str]]]:
         # Files that were joined end to end have a BOM at each seam.
         if fields := re.split(r";;|(?:^|\s)#(?=\s|$)|^\s*[#;]", line.removeprefix("\ufeff"))[0].split():
             yield f"{path}, line {number}", fields
+
+
+def table_rows(path: Path, delimiter: str, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line and filled cells, by the header's names in lower case."""
+    rows = csv.DictReader(
+        io.StringIO(read_text(path)), delimiter=delimiter, skipinitialspace=delimiter == ","
+    )
+    with blaming(path, csv.Error):
+        for row in rows:
+            cells = {
+                name.strip().lower(): cell.strip()
+                for name, cell in row.items()
+                if name and cell and cell.strip()
+            }
+            if cells and not cells.keys() >= set(needed):
+                kind, names = "tab" if delimiter == "\t" else "comma", "` and `".join(needed)
+                raise EigenturnError(
+                    f"{path}, line {rows.line_num}: needs {kind}-separated `{names}` columns"
+                )
+            if cells:
+                yield rows.line_num, cells

@@ -173,6 +173,10 @@ def _span(entry: dict[str, Any]) -> tuple[Seconds, Seconds] | None:
     return start / scale, max(start, end) / scale
 
 
+def _text(entry: dict[str, Any]) -> str:
+    return str(entry.get("word") or entry.get("text") or "")
+
+
 def _mark(part: Any, speaker: WhoSpeaks) -> None:
     if isinstance(part, dict) and (span := _span(part)) and (name := speaker(*span)):
         part["speaker"] = name
@@ -185,12 +189,12 @@ def _by_speaker(segment: dict[str, Any]) -> Iterator[tuple[Seconds, Seconds, str
     words, name = [], segment.get("speaker")
     for word in segment.get("words") or []:
         name = word.get("speaker", name)
-        words.append((name, _span(word), str(word.get("word", word.get("text", "")))))
+        words.append((name, _span(word), _text(word)))
     whole = _span(segment) or (0, 0)
     if len({name for name, *_ in words}) < 2:
-        yield whole[0], whole[1], name, str(segment.get("text", segment.get("word", "")))
+        yield whole[0], whole[1], name, _text(segment)
         return
-    joiner = "" if "".join(word[2] for word in words).strip() == str(segment.get("text", "")).strip() else " "
+    joiner = "" if "".join(word[2] for word in words).strip() == _text(segment).strip() else " "
     for name, group in groupby(words, key=lambda word: word[0]):
         own = list(group)
         spans = [span for _, span, _ in own if span] or [whole]

@@ -2,8 +2,7 @@
 pipeline:
   name: eigenturn.pyannote.ConfidenceGate
   params:
-    pipeline:
-      pipeline:
-        name: eigenturn.pyannote.SupervectorDiarization
-    fallback: null  # a hub name, a folder, $model/subfolder, or a config like the one above
+    # Each is a hub name, a folder, $model/subfolder, or a whole config nested here.
+    pipeline: null  # our default preset
+    fallback: null
     max_expected_error: 0.1

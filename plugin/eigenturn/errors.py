@@ -14,7 +14,7 @@ def blaming(name: object, *kinds: type[Exception]) -> Iterator[None]:
     caught: tuple[type[Exception], ...] = (OSError, *kinds)
     try:
         yield
-    except EigenturnError:
+    except (EigenturnError, BrokenPipeError):  # whoever read our output has had enough
         raise
     except caught as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())

@@ -11,6 +11,7 @@ from hyperpyyaml import load_hyperpyyaml
 from eigenturn.diarizers.diarizer import Detector, Diarizer
 from eigenturn.diarizers.hybrid import HybridMethod
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.formats.files import file_version
 from eigenturn.model import BUNDLED, Model, model_file
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.speech.energy import EnergyDetector
@@ -48,8 +49,9 @@ def load_diarizer(
     if not path.is_file():
         raise EigenturnError(f"{config}: neither a preset ({', '.join(preset_names())}) nor a YAML file")
     weights = model_file(BUNDLED if model is None else model).absolute()
+    changed = (file_version(path), file_version(weights))
     with blaming(weights):
-        changed = (path.stat().st_mtime_ns, weights.stat().st_mtime_ns)
+        weights.stat()
     diarizer = _build(path.absolute(), weights, changed)
     if detector is not None:
         diarizer = replace(diarizer, detector=_detector(detector, weights, changed[1]))
@@ -68,14 +70,14 @@ def load_diarizer(
 
 
 @lru_cache(maxsize=8)
-def _detector(name: str, weights: Path, _changed: int) -> Detector:
+def _detector(name: str, weights: Path, _changed: object) -> Detector:
     if name not in DETECTORS:
         raise EigenturnError(f"{name}: not a speech detector; there are {', '.join(DETECTORS)}")
     return DETECTORS[name](Model.load(weights))
 
 
 @lru_cache(maxsize=32)
-def _build(config: Path, weights: Path, _changed: tuple[int, int]) -> Diarizer:
+def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
     with blaming(config, Exception), config.open(encoding="utf-8-sig") as text:
         stages = load_hyperpyyaml(text, {"model_file": str(weights)}, overrides_must_match=False)
     diarizer = stages.get("diarizer")

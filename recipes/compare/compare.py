@@ -11,14 +11,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import speechbrain as sb
 import torch
 from speechbrain.utils.logger import get_logger
 
-import speechbrain as sb
 from eigenturn.arrays import one_thread
 from eigenturn.audio import open_audio, read_samples
-from eigenturn.diarizers.diarizer import Diarizer, spread
+from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.embedded import EmbeddingMethod
+from eigenturn.diarizers.frames import spread
 from eigenturn.evaluation.datasets import Item, with_references
 from eigenturn.evaluation.plots import error_against_cost
 from eigenturn.evaluation.scoring import Errors, intervals

@@ -5,15 +5,15 @@ python recipes/diarize/diarize.py hparams/recipes/diarize.yaml --data_folder DAT
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import speechbrain as sb
 from speechbrain.utils.logger import get_logger
 
-import speechbrain as sb
 from eigenturn.audio import open_audio
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
@@ -26,6 +26,7 @@ from eigenturn.result import Diarization, Format
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.stages import has_setting, with_setting
+from eigenturn.turns import Turn
 
 KEYS = (
     *DATA_KEYS,
@@ -48,21 +49,36 @@ def diarize(diarizer: Diarizer, item: Item, hparams: Hparams) -> Diarization:
         return diarizer(audio, Path(item.name).name, speaker_count(item, hparams), regions)
 
 
-def errors_of(result: Diarization, item: Item, hparams: Hparams) -> Errors:
-    return item.score(result.turns, hparams["collar"], hparams["score_overlap"])
+def errors_of(turns: Sequence[Turn], item: Item, hparams: Hparams) -> Errors:
+    return item.score(turns, hparams["collar"], hparams["score_overlap"])
 
 
-def tune(diarizer: Diarizer, dev: list[Item], hparams: Hparams) -> tuple[Diarizer, dict[str, Any]]:
+def chosen_diarizer(hparams: Hparams) -> Diarizer:
+    preset, embedding, detector = hparams["preset"], hparams["embedding"], hparams["preset_detector"]
+    if not (preset or embedding or detector):
+        return hparams["diarizer"]
+    preset = preset or ("hybrid" if embedding else "default")
+    return load_diarizer(preset, hparams["model_file"], embedding, detector=detector)
+
+
+def tunable(diarizer: Diarizer, recipe: Recipe) -> list[str]:
+    """The settings under `tuning` that this diarizer has and uses. The others must be some preset's."""
+    paths = [path for path in recipe.hparams["tuning"] if has_setting(diarizer, path)]
+    for path in recipe.hparams["tuning"].keys() - paths:
+        if not any(has_setting(load_diarizer(name), path) for name in preset_names()):
+            raise recipe.mistake(path, "no diarizer has such a setting")
+    return [
+        path for path in paths if not (recipe.hparams["reference_speech"] and path.startswith("detector."))
+    ]
+
+
+def tune(diarizer: Diarizer, paths: list[str], dev: list[Item], hparams: Hparams) -> Diarizer:
     """One setting at a time; a value must beat the one before to replace it."""
 
     def error(candidate: Diarizer) -> float:
-        scores = (errors_of(diarize(candidate, item, hparams), item, hparams) for item in dev)
+        scores = (errors_of(diarize(candidate, item, hparams).turns, item, hparams) for item in dev)
         return sum(scores, Errors()).rates()["DER"] or 0
 
-    unused = "detector." if hparams["reference_speech"] else None
-    paths = [
-        p for p in hparams["tuning"] if has_setting(diarizer, p) and not (unused and p.startswith(unused))
-    ]
     best = error(diarizer)
     for path in paths:
         for value in hparams["tuning"][path]:
@@ -70,83 +86,62 @@ def tune(diarizer: Diarizer, dev: list[Item], hparams: Hparams) -> tuple[Diarize
             logger.info(f"dev DER {found:.2f} with {path}: {value}")
             if found < best:
                 best, diarizer = found, candidate
-    return diarizer, {path: attrgetter(path)(diarizer) for path in paths}
+    return diarizer
 
 
 def report(diarizer: Diarizer, items: list[Item], hparams: Hparams, folder: OutputFolder) -> dict[str, Any]:
     recordings: dict[str, Any] = {}
-    results = {}
+    done, scores = [], []
     for item in items:
         try:
-            results[item.name] = diarize(diarizer, item, hparams)
+            done.append((item, diarize(diarizer, item, hparams)))
         except EigenturnError as error:
             logger.error(error)
+            folder.remove(output_of(item))
             recordings[item.name] = {"error": str(error)}
-    objections = dict(
-        zip(results, hparams["gate"].objections([r.confidence for r in results.values()]), strict=True)
-    )
-    scores = []
-    for item in items:
-        result, objection, name = (
-            results.get(item.name),
-            objections.get(item.name),
-            Path(f"rttm/{item.name}.rttm"),
-        )
-        if result is None or objection:
-            folder.remove(name)
-        else:
-            folder.write(name, result.render(Format.RTTM).encode())
+            scores.append(errors_of([], item, hparams))
+    objections = hparams["gate"].objections([result.confidence for _, result in done])
+    for (item, result), objection in zip(done, objections, strict=True):
+        errors = errors_of(result.turns, item, hparams)
+        recordings[item.name] = {
+            "confidence": asdict(result.confidence),
+            "rejected": objection,
+        } | errors.rates()
+        for warning in result.warnings:
+            logger.warning(f"{item.name}: {warning}")
         if objection:
             logger.info(f"{item.name}: rejected: {objection}")
-        errors = (
-            item.score([], hparams["collar"], hparams["score_overlap"])
-            if result is None
-            else errors_of(result, item, hparams)
-        )
-        if result is not None:
-            recordings[item.name] = {
-                "confidence": asdict(result.confidence),
-                "rejected": objection,
-                **errors.rates(),
-            }
-        if errors.recordings and not objection:
+            folder.remove(output_of(item))
+        else:
+            folder.write(output_of(item), result.render(Format.RTTM).encode())
             scores.append(errors)
     total = sum(scores, Errors()).rates()
-    if scores:
-        logger.info(
-            f"{len(scores)} recording(s) scored:\n{markdown(list(total), [rate_cells(scores, total)])}"
-        )
+    if scores := [errors for errors in scores if errors.recordings]:
+        table = markdown(list(total), [rate_cells(scores, total)])
+        logger.info(f"{len(scores)} recording(s) scored:\n{table}")
     return {"total": total, "recordings": recordings}
+
+
+def output_of(item: Item) -> Path:
+    return Path("rttm", f"{item.name}.rttm")
 
 
 def main() -> None:
     recipe = Recipe.from_command_line(KEYS)
-    hparams = recipe.hparams
+    hparams, diarizer = recipe.hparams, chosen_diarizer(recipe.hparams)
     sb.create_experiment_directory(**recipe.experiment())
-    diarizer = hparams["diarizer"]
-    if hparams["preset"] or hparams["embedding"] or hparams["preset_detector"]:
-        name = hparams["preset"] or ("hybrid" if hparams["embedding"] else "default")
-        diarizer = load_diarizer(
-            name, hparams["model_file"], hparams["embedding"], None, hparams["preset_detector"]
-        )
-    for path in hparams["tuning"]:
-        if not any(
-            has_setting(stages, path) for stages in chain([diarizer], map(load_diarizer, preset_names()))
-        ):
-            raise recipe.mistake(path, "no diarizer has such a setting")
     hparams["gate"].check(diarizer.method.calibrated)
+    paths, folder = tunable(diarizer, recipe), OutputFolder(recipe.output, overwrite=False)
     dev, evaluation = load_splits(hparams)
-    folder = OutputFolder(recipe.output, overwrite=False)
-    for item in [
-        *with_references(dev),
-        *(with_references(evaluation) if hparams["reference_speech"] else evaluation),
-    ]:
+    with_references(dev + evaluation if hparams["reference_speech"] else dev)
+    for item in dev + evaluation:
         diarizer.method.check(speaker_count(item, hparams))
-        folder.check(Path(f"rttm/{item.name}.rttm"))
+        folder.check(output_of(item))
 
-    diarizer, tuned = tune(diarizer, dev, hparams) if dev else (diarizer, {})
-    results = {"tuned": tuned} | report(diarizer, evaluation, hparams, folder)
-    folder.write(Path("results.json"), json.dumps(results, indent=1).encode())
+    diarizer = tune(diarizer, paths, dev, hparams) if dev else diarizer
+    results = report(diarizer, evaluation, hparams, folder)
+    tuned = {path: attrgetter(path)(diarizer) for path in paths if dev}
+    folder.write(Path("results.json"), json.dumps({"tuned": tuned} | results, indent=1).encode())
     if failed := sum("error" in entry for entry in results["recordings"].values()):
         raise EigenturnError(f"{failed} recording(s) could not be read; their speech counts as missed")
 

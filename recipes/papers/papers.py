@@ -8,12 +8,12 @@ python recipes/papers/papers.py hparams/recipes/papers.yaml --data_folder TALKS 
 from itertools import chain
 from pathlib import Path
 
+import speechbrain as sb
 import spingarn
 import toledo_ronen
 from conversations import Noises, cut_conversations
 from speechbrain.utils.logger import get_logger
 
-import speechbrain as sb
 from eigenturn.arrays import one_thread
 from eigenturn.errors import EigenturnError
 from eigenturn.evaluation.datasets import referenced_items

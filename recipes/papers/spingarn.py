@@ -12,7 +12,6 @@ from eigenturn.arrays import TINY
 from eigenturn.audio import open_audio
 from eigenturn.clustering.affinity import kl_distances
 from eigenturn.clustering.manifolds import Lpp, Pca
-from eigenturn.diarizers.diarizer import spread
 from eigenturn.diarizers.method import Method
 from eigenturn.evaluation.plots import new_figure
 from eigenturn.evaluation.scoring import Errors, score
@@ -52,11 +51,8 @@ class Bench:
         for talk in talks:
             spectrogram, speech = self.listen(talk)
             for name, method in methods.items():
-                labels = (
-                    replace(self.diarizer, method=method).label(spectrogram, speech, SpeakerCount()).labels
-                )
-                turns = spectrogram.clock.turns(spread(labels, speech, NOBODY), spectrogram.duration)
-                results[name].append(score(talk.turns, turns))
+                frames = replace(self.diarizer, method=method).label(spectrogram, speech, SpeakerCount())
+                results[name].append(score(talk.turns, frames.result(name).turns))
         return results
 
 

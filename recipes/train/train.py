@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import speechbrain as sb
 import torch
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-import speechbrain as sb
 from eigenturn.evaluation.acoustics import Sounds
 from eigenturn.evaluation.speakers import find_speakers
 from eigenturn.evaluation.voices import Voice

@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from eigenturn.batch.job import Facts, Outcome, Task, file_version
+from eigenturn.batch.job import Facts, Outcome, Task
 from eigenturn.batch.run import Batch
 from eigenturn.batch.state import Record, State
 from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, summary_csv
 from eigenturn.errors import EigenturnError
+from eigenturn.formats.files import file_version
 from eigenturn.formats.outputs import OutputFolder, digest
 from eigenturn.result import Format
 

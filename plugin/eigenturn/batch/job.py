@@ -8,7 +8,9 @@ from eigenturn import __version__
 from eigenturn.audio import Channels, check_channels, open_audio
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
+from eigenturn.formats.files import file_version
 from eigenturn.model import BUNDLED, model_file
+from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
 from eigenturn.result import Confidence, Diarization, Format
 from eigenturn.turns import Region, Seconds, SpeakerCount
@@ -74,10 +76,9 @@ class Job:
     def fingerprint(self) -> str:
         """Changes with any setting, with this release, and with any file that the settings name."""
         embedding = getattr(self.diarizer().method, "embedding", None)
-        named = [config_file(self.config), model_file(self.model or BUNDLED)]
-        if isinstance(embedding, str) and Path(embedding).exists():
-            named += [Path(embedding), *sorted(Path(embedding).glob("*"))]
-        return repr((__version__, astuple(self.absolute()), [file_version(path) for path in named]))
+        files = [file_version(config_file(self.config)), file_version(model_file(self.model or BUNDLED))]
+        neural = embedding_version(embedding) if isinstance(embedding, str) else None
+        return repr((__version__, astuple(self.absolute()), files, neural))
 
     def __call__(self, task: Task) -> Outcome:
         try:
@@ -90,11 +91,3 @@ class Job:
             return Outcome(Facts(error=str(error)))
         except Exception as error:  # one recording must not end a batch of thousands
             return Outcome(Facts(error=f"{task.path}: eigenturn failed on it: {error!r}"))
-
-
-def file_version(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns

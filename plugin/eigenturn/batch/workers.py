@@ -14,8 +14,10 @@ from itertools import islice
 
 from threadpoolctl import threadpool_limits
 
-from eigenturn.batch.job import Facts, Job, Outcome, Task, file_version
+from eigenturn.batch.job import Facts, Job, Outcome, Task
 from eigenturn.errors import blaming
+from eigenturn.formats.files import file_version
+from eigenturn.telemetry import switch_off_telemetry
 
 AHEAD = 8  # chunks in flight for each worker, so that one long recording does not leave the others idle
 CHUNK_BYTES, CHUNK_FILES = 2_000_000, 16  # short recordings travel together
@@ -128,6 +130,7 @@ def _chunks(tasks: Iterable[Task]) -> Iterator[list[Task]]:
 
 
 def _run_chunk(job: Job, tasks: list[Task]) -> list[Outcome]:
+    switch_off_telemetry()  # a cluster's workers do not share the command's environment
     return list(map(job, tasks))
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.clustering.roster import Roster, cautious, since_arrival
 from eigenturn.clustering.voiceprints import Voiceprints
-from eigenturn.diarizers.diarizer import Diarizer, spread
+from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.frames import spread
 from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram

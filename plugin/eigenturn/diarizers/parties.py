@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from eigenturn.arrays import Bools, Ints
-from eigenturn.diarizers.method import Labelling, Method
+from eigenturn.diarizers.frames import LabelledFrames
+from eigenturn.diarizers.method import Method
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
 from eigenturn.turns import SpeakerCount
@@ -19,7 +20,7 @@ def label_parties(
     count: SpeakerCount,
     certain: bool,
     name: str,
-) -> tuple[Spectrogram, Bools, Labelling] | None:
+) -> LabelledFrames | None:
     """The channels end to end, labelled. None where the count rules that out, unless it is `certain`."""
     live = [(channel, speech) for channel, speech in zip(channels, own, strict=True) if speech.any()]
     parts: list[Ints] = [np.zeros(speech.sum(), int) for _, speech in live]
@@ -37,7 +38,7 @@ def label_parties(
         replace(channels[0], power=np.concatenate([c.power for c in channels])),
         np.concatenate(own),
     )
-    return joined, speech, method.judge(joined, speech, labels)
+    return LabelledFrames(joined, speech, method.judge(joined, speech, labels), len(channels))
 
 
 def _total(parts: Sequence[Ints]) -> int:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.evaluation.scoring import Errors, score
@@ -79,22 +79,17 @@ def protocol_items(database: Path | None, protocol: str, subset: str) -> list[It
             registry.load_database(database)
         files = getattr(registry.get_protocol(protocol, preprocessors={"audio": FileFinder()}), subset)
         try:
-            return [
-                Item(
-                    file["uri"],
-                    Path(file["audio"]),
-                    [
-                        Turn(s.start, s.end, str(who))
-                        for s, _, who in file["annotation"].itertracks(yield_label=True)
-                    ]
-                    if "annotation" in file
-                    else None,
-                    [(s.start, s.end) for s in file["annotated"]] if "annotated" in file else None,
-                )
-                for file in files()
-            ]
+            return [_protocol_item(file) for file in files()]
         except NotImplementedError:
             return []
+
+
+def _protocol_item(file: Any) -> Item:
+    item = Item(file["uri"], Path(file["audio"]))
+    if "annotation" in file:
+        tracks = file["annotation"].itertracks(yield_label=True)
+        item = replace(item, reference=[Turn(part.start, part.end, str(who)) for part, _, who in tracks])
+    return replace(item, scored=[tuple(part) for part in file["annotated"]]) if "annotated" in file else item
 
 
 def _assign(

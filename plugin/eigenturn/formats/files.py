@@ -21,3 +21,12 @@ def append_line(path: Path, line: str) -> None:
     """The line break comes first, so that a line left unfinished by a crash spoils no other."""
     with blaming(path), path.open("a", encoding="ascii") as file:
         file.write(f"\n{line}")
+
+
+def file_version(path: Path) -> tuple[int, int] | None:
+    """Its size and the time of its last change, or None if it cannot be reached."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -13,6 +13,7 @@ from eigenturn.arrays import TINY, Floats
 from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import WIDE_RATE
+from eigenturn.formats.files import file_version
 from eigenturn.turns import Seconds
 
 LEVEL = 0.05  # RMS
@@ -25,7 +26,13 @@ EmbeddingSource: TypeAlias = str | os.PathLike[str] | Embedding
 
 def load_embedding(source: EmbeddingSource) -> Embedding:
     """An ONNX file, a SpeechBrain folder, a pyannote checkpoint or folder, or `hf://owner/name`."""
-    return source if callable(source) else _load(os.fspath(source))
+    return source if callable(source) else _load(os.fspath(source), embedding_version(source))
+
+
+def embedding_version(source: str | os.PathLike[str]) -> tuple[object, ...]:
+    """Changes when the model's file, or one in its folder, does."""
+    path = Path(source)
+    return tuple(map(file_version, [path, *sorted(path.iterdir() if path.is_dir() else [])]))
 
 
 def embed_stretch(
@@ -42,7 +49,7 @@ def embed_stretch(
 
 
 @lru_cache(maxsize=4)
-def _load(source: str) -> Embedding:
+def _load(source: str, _version: object) -> Embedding:
     path = _download(source) if source.startswith("hf://") else Path(source)
     if not path.exists():
         raise EigenturnError(f"{source}: no such file or folder; a model on the hub is named hf://owner/name")

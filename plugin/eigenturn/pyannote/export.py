@@ -13,7 +13,7 @@ from eigenturn.presets import HPARAMS
 from eigenturn.pyannote.checkpoints import checkpoint_bytes
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 
-CONFIG = "config.yaml"
+CONFIG, CHECKPOINT = "config.yaml", "pytorch_model.bin"
 Config = dict[str, Any]
 Files = dict[Path, bytes]
 
@@ -26,29 +26,25 @@ def pipeline_files(component: str, start: Path | None, segmentation: str | None,
         path = start / CONFIG if start.is_dir() else start
         files = _adopt(config, _read(path), path)
     if segmentation is not None:
-        if "segmentation" not in params:
-            raise EigenturnError(f"{component} uses no segmentation model")
-        params["segmentation"] = segmentation
-        if Path(segmentation).exists():
-            with blaming(segmentation):
-                source = (
-                    Path(segmentation) / "pytorch_model.bin"
-                    if Path(segmentation).is_dir()
-                    else Path(segmentation)
-                )
-                files[Path("segmentation/pytorch_model.bin")] = source.read_bytes()
-            params["segmentation"] = "$model/segmentation"
+        files |= _with_segmentation(params, segmentation, component)
     if "plda" in params:
         files |= _stock_parts(model)
     elif model is not None:
         load_model(model)
-        files[Path(FILE_NAME)] = model_file(model).read_bytes()
-        for holder in (
-            params,
-            *([params["pipeline"]["pipeline"].setdefault("params", {})] if "fallback" in params else []),
-        ):
-            holder["model"] = f"$model/{FILE_NAME}"
+        files[Path(FILE_NAME)], params["model"] = model_file(model).read_bytes(), f"$model/{FILE_NAME}"
     return files | {Path(CONFIG): yaml.safe_dump(config, sort_keys=False, allow_unicode=True).encode()}
+
+
+def _with_segmentation(params: Config, segmentation: str, component: str) -> Files:
+    """A checkpoint is copied into the folder; a hub name is only named."""
+    if "segmentation" not in params:
+        raise EigenturnError(f"{component} uses no segmentation model")
+    path = Path(segmentation)
+    params["segmentation"] = "$model/segmentation" if path.exists() else segmentation
+    if not path.exists():
+        return {}
+    with blaming(path):
+        return {Path("segmentation", CHECKPOINT): (path / CHECKPOINT if path.is_dir() else path).read_bytes()}
 
 
 def _adopt(config: Config, theirs: Config, path: Path) -> Files:
@@ -91,7 +87,7 @@ def _stock_parts(model: Path | None) -> Files:
     embedding = SupervectorEmbedding(model)
     zeros, identity = np.zeros(embedding.dimension), np.eye(embedding.dimension)
     return {
-        Path("embedding/pytorch_model.bin"): checkpoint_bytes(embedding),
+        Path("embedding", CHECKPOINT): checkpoint_bytes(embedding),
         Path("plda/xvec_transform.npz"): _npz(mean1=zeros, mean2=zeros, lda=identity),
         Path("plda/plda.npz"): _npz(mu=zeros, tr=identity, psi=zeros + 1),
     }

@@ -25,21 +25,23 @@ LEAST_SPEECH = 0.3  # seconds
 
 def speech_by_channel(
     channels: Sequence[Spectrogram], detector: Callable[[Spectrogram], Bools], certain: bool
-) -> list[Bools] | None:
-    """Each channel's own speech; or None, unless `certain`, for two channels that hear the same talk."""
+) -> list[Bools]:
+    """Each channel's own speech; or nothing, unless `certain`, for two that hear the same talk."""
+    if not len(channels[0].power):
+        return []
     clock, energies = channels[0].clock, np.array([_energy(channel) for channel in channels])
     if not certain and np.ptp(np.percentile(_balance(energies), [0.5, 99.5])) < APART:
-        return None
+        return []
     heard = np.array([detector(channel) for channel in channels])
     live = heard.sum(1) >= clock.frames(LEAST_SPEECH)
     if live.sum() < 2:  # a dead channel, or one with only hum or music
-        return list(heard & live[:, None]) if certain or live.any() else None
+        return list(heard & live[:, None]) if certain or live.any() else []
     loud = [
         speech & (x > np.percentile(x[speech], 95) / 10 ** (LOUD / 10)) if speech.any() else speech
         for x, speech in zip(energies, heard, strict=True)
     ]
     if not certain and not _two_sided(_balance(energies[:, np.any(loud, axis=0)])):
-        return None
+        return []
     return [_own(index, energies, heard, loud, clock) for index in range(len(channels))]
 
 

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import speechbrain as sb
 from hyperpyyaml import load_hyperpyyaml, resolve_references
 
-import speechbrain as sb
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import write_atomically
 from eigenturn.formats.text import read_text

@@ -74,6 +74,14 @@ def test_the_sound_of_a_film_keeps_its_time(tmp_path, demo, clean, ending, delay
     assert (der(shifted(clean, delay), result) < 1, result.warnings) == (True, ())
 
 
+def test_tags_in_an_old_encoding_do_not_matter(tmp_path, demo, clean):
+    with soundfile.SoundFile(path := tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.title = "Zo?"
+        file.write(demo)
+    path.write_bytes(path.read_bytes().replace(b"Zo?", b"Zo\xeb", 1))
+    assert der(clean, eigenturn.diarize(path)) < 1
+
+
 def test_a_gap_in_a_call_recorders_file_keeps_later_times_and_is_reported(tmp_path, demo, clean):
     result = eigenturn.diarize(encode(tmp_path / "a.webm", demo, "libopus", gap=3))
     assert result.turns[-1].start == pytest.approx(clean[-1].start + 3, abs=0.1)

@@ -32,6 +32,8 @@ OPTIONS = {
 }
 # A recorder cannot know the length when it writes the header, and what it guesses runs out in hours.
 LIVE_OPTIONS = OPTIONS | {"max_size": "1024", "ignore_length": "1"}
+# Before version 19, PyAV refuses a file whose tags are not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 SHORTEST_GAP = 0.1  # seconds; timestamps jitter by less
 
 Key = tuple[int, Seconds, tuple[str, str, int]]
@@ -45,23 +47,20 @@ def open_file(source: Any, name: str, live: bool = False) -> Iterator[Audio]:
             damage.check_framing(source, name)
         with _open_container(source, name, LIVE_OPTIONS if live else OPTIONS) as container:
             tracks = container.streams.audio
-            if not tracks or not tracks[0].codec_context:
+            if not tracks or not (codec := tracks[0].codec_context):
                 raise EigenturnError(f"{name}: the file has no sound track that can be decoded")
-            if not tracks[0].rate or not tracks[0].channels:
+            if not codec.rate or not codec.channels:
                 raise EigenturnError(f"{name}: not audio, or its header is damaged")
-            if tracks[0].channels > MAX_CHANNELS:
-                raise EigenturnError(
-                    f"{name}: has {tracks[0].channels} channels; the limit is {MAX_CHANNELS}"
-                )
-            rate, promised = (
-                whole_rate(tracks[0].rate, name),
-                None if live else damage.promised_seconds(container),
-            )
-            check_length(promised or 0, name)
+            if codec.channels > MAX_CHANNELS:
+                raise EigenturnError(f"{name}: has {codec.channels} channels; the limit is {MAX_CHANNELS}")
+            rate = whole_rate(codec.rate, name)
             warnings = [f"only the first of its {len(tracks)} sound tracks was heard"] * (len(tracks) > 1)
             blocks = _blocks(container, name, rate, None if live else BLOCK, warnings)
-            blocks = blocks if live else damage.counted(blocks, rate, promised, name)
-            yield Audio(name, rate, blocks, tracks[0].channels, warnings=warnings)
+            if not live:
+                promised = damage.promised_seconds(container)
+                check_length(promised or 0, name)
+                blocks = damage.counted(blocks, rate, promised, name)
+            yield Audio(name, rate, blocks, codec.channels, warnings=warnings)
 
 
 def _open_container(source: Any, name: str, options: dict[str, str]) -> InputContainer:
@@ -70,7 +69,7 @@ def _open_container(source: Any, name: str, options: dict[str, str]) -> InputCon
             raise EigenturnError(f"{name}: the file is empty")
         source = f"file:{os.fspath(source)}"  # or FFmpeg takes `12:30.wav` for a URL
     try:
-        return av.open(source, mode="r", container_options=options, metadata_errors="ignore")
+        return av.open(source, mode="r", container_options=options, **ANY_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
             raise
@@ -81,8 +80,8 @@ def _blocks(
     container: InputContainer, name: str, rate: int, size: int | None, warnings: list[str]
 ) -> Iterator[Floats]:
     """Gaps in the timestamps become silence, so that our times stay those of a player."""
-    track = container.streams.audio[0]
-    layout, channels, lost = track.layout, track.channels, 0.0
+    codec = container.streams.audio[0].codec_context
+    layout, channels, lost = codec.layout, codec.channels, 0.0
     with damage.blaming_damage(name):
         for (number, gap, shape), run in groupby(_runs(container), key=lambda pair: pair[0]):
             lost += gap * bool(number)
@@ -92,7 +91,7 @@ def _blocks(
             )
             # Interleaved, because PyAV mishandles planar frames of eight channels or more. Plain 16-bit
             # PCM comes in large frames already, and passes through.
-            plain = track.codec_context.name.startswith("pcm_") and shape[0] == "s16"
+            plain = codec.name.startswith("pcm_") and shape[0] == "s16"
             resampler = av.AudioResampler("s16" if plain else "flt", layout, rate, None if plain else size)
             for frame in chain((frame for _, frame in run), [None]):
                 for block in resampler.resample(frame):

@@ -61,6 +61,7 @@ def test_telephone_and_studio_formats(tmp_path, clean, ending, format, subtype):
     assert der(clean, eigenturn.diarize(path)) < 1
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("ending", "codec"), BY_FFMPEG.items())
 def test_compressed_formats(tmp_path, demo, clean, ending, codec):
     result = eigenturn.diarize(encode(tmp_path / f"a{ending}", demo, codec))

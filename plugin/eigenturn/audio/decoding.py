@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings, filterwarnings
 
 import av
 import numpy as np
@@ -69,7 +70,9 @@ def _open_container(source: Any, name: str, options: dict[str, str]) -> InputCon
             raise EigenturnError(f"{name}: the file is empty")
         source = f"file:{os.fspath(source)}"  # or FFmpeg takes `12:30.wav` for a URL
     try:
-        return av.open(source, mode="r", container_options=options, **ANY_TAGS)
+        with catch_warnings():
+            filterwarnings("ignore", "The demuxer did not use")  # some options are for WAV alone
+            return av.open(source, mode="r", container_options=options, **ANY_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
             raise

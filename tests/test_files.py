@@ -31,7 +31,9 @@ BY_FFMPEG = {".MP3": "libmp3lame", ".m4a": "aac", ".opus": "libopus", ".webm": "
 
 def encode(path, samples, codec, video=False, delay=0, gap=0):
     """At 48 kHz. The sound starts `delay` seconds into the picture, and halfway its clock jumps by `gap`."""
-    with av.open(path, "w", options={"movflags": "faststart"}) as container:
+    with av.open(
+        path, "w", options={"movflags": "faststart"} if codec == "aac" and path.suffix != ".mkv" else {}
+    ) as container:
         sound = container.add_stream(codec, 48000, layout="mono")
         if video:
             picture = container.add_stream("mpeg4", 1, width=32, height=32)

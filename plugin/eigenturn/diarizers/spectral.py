@@ -42,7 +42,7 @@ class SpectralMethod(Method):
     manifold: Manifold | None = None
     neighbour: int = 7
     kernel_width: float = 0.3
-    lone_below: float = 0.2
+    lone_below: float = 0.17
     mixed_above: float = 0.26
     min_utterance: Seconds = 0.5
     max_utterance: Seconds = 5.0

@@ -6,10 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from eigenturn.arrays import slices
 from eigenturn.features import WIDE_RATE, Filterbank, FrameMap, relative_log_power
 from eigenturn.gmm import Gmm
 from eigenturn.model import Model
 from eigenturn.supervectors.trained import Branch, Whitening, pooled
+
+STRETCH = 1024  # frames
 
 
 class WaveformEncoder(nn.Module):
@@ -46,12 +49,16 @@ class WaveformEncoder(nn.Module):
         waveforms = nn.functional.pad(waveforms.float(), (0, max(window - waveforms.shape[1], 0)))
         # Half precision cannot hold the range of a power spectrum.
         with torch.autocast(waveforms.device.type, enabled=False):
-            power = self.filterbank.power(waveforms, WIDE_RATE)[..., : self.filterbank.narrow_bands]
+            # In stretches, because the spectra of a long recording take ten times its memory.
+            stretches = slices((waveforms.shape[1] - window) // hop + 1, STRETCH)
+            parts = (waveforms[:, part.start * hop : (part.stop - 1) * hop + window] for part in stretches)
+            bands = self.filterbank.narrow_bands
+            power = torch.cat([self.filterbank.power(part, WIDE_RATE)[..., :bands] for part in parts], dim=1)
             present = torch.ones_like(power[..., 0])
             if lengths is not None:
                 ends = torch.arange(power.shape[1], device=power.device) * hop + window
                 present = (ends <= lengths[:, None].to(power.device)).float()
-            frames = relative_log_power(power * present[..., None], power.shape[-1], present=present)
+            frames = relative_log_power(power * present[..., None], bands, present=present)
             if weights is not None:
                 present = present * nn.functional.interpolate(weights[:, None].float(), power.shape[1])[:, 0]
             return pooled(*self._parts(), frames, present)

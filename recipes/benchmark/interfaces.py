@@ -7,6 +7,7 @@ AUDIO is cut or repeated to each length. Only the command's figures include star
 """
 
 import argparse
+import math
 import runpy
 import sys
 import tempfile
@@ -82,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("audio", type=Path)
     parser.add_argument("--embedding")
-    parser.add_argument("--seconds", type=float, nargs="+", default=[10, 300, 10800])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[10, 300, 3600, 10800])
     options = parser.parse_args()
     switch_off_telemetry()
     torch.set_num_threads(1)
@@ -98,13 +99,15 @@ def main() -> None:
             "| The command |",
             *(f"{seconds / run_command('diarize', file)[2]:,.0f} |" for seconds, file in files.items()),
         )
-        for name, way in ways(options.embedding).items():
-            way(files[min(files)])
-            costs = {
-                seconds: cpu_seconds(partial(way, file), 5 if seconds < 1000 else 1)
-                for seconds, file in files.items()
-            }
-            print(f"| {name} |", *(f"{seconds / cost:,.0f} |" for seconds, cost in costs.items()), flush=True)
+        timed = ways(options.embedding)
+        costs = {(name, seconds): math.inf for name in timed for seconds in files}
+        for seconds, file in files.items():
+            # The ways take turns, and the best round counts, so that the machine's moods favour none.
+            for _ in range(5 if seconds < 1000 else 1):
+                for name, way in timed.items():
+                    costs[name, seconds] = min(costs[name, seconds], cpu_seconds(partial(way, file), 1))
+        for name in timed:
+            print(f"| {name} |", *(f"{seconds / costs[name, seconds]:,.0f} |" for seconds in files))
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def test_snippets(code, capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_and_scripts_exist(page):
     text = page.read_text()
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:

@@ -11,6 +11,7 @@ from eigenturn.supervectors.trained import SpeakerModel, pooled
 from eigenturn.turns import Turn
 
 HEARD = 20.0  # seconds of each speaker, from their longest turns
+HEARD_IN_ALL = 60.0
 LONGEST_PART = 5.0  # of one turn
 
 
@@ -26,7 +27,7 @@ def speaker_vectors(
     for vector, speaker in zip(vectors, speakers, strict=True):
         parts, seconds = [np.zeros(round(filterbank.window * NARROW_RATE), np.float32)], 0.0
         for turn in sorted((t for t in turns if t.speaker == speaker), key=lambda t: -t.duration):
-            if seconds < HEARD:
+            if seconds < min(HEARD, HEARD_IN_ALL / len(speakers)):
                 parts.append(samples.read(turn.start, min(turn.end, turn.start + LONGEST_PART), NARROW_RATE))
                 seconds += min(turn.duration, LONGEST_PART)
         power = filterbank.power(np.concatenate(parts), NARROW_RATE)[None, :, : filterbank.narrow_bands]

@@ -1,4 +1,5 @@
 import os
+import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -14,6 +15,22 @@ os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
+
+
+def keep_lazy_modules_lazy():
+    """Hypothesis asks every module for its file, and SpeechBrain's lazy ones would import k2 to answer."""
+    for module in list(sys.modules.values()):
+        if type(module).__module__ == "speechbrain.utils.importutils":
+            module.__file__ = None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems():
+    keep_lazy_modules_lazy()
+
+
+def pytest_runtest_setup():
+    keep_lazy_modules_lazy()
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,6 +16,8 @@ os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def keep_lazy_modules_lazy():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
+from sklearn.manifold import locally_linear_embedding
 from sklearn.manifold._locally_linear import barycenter_kneighbors_graph
 from sklearn.metrics import adjusted_rand_score
 
@@ -64,6 +65,21 @@ def test_each_manifold_keeps_three_voices_apart(manifold):
     truth = np.arange(90) % 3
     vectors = np.random.default_rng(1).normal(size=(90, 200)) + 9 * np.eye(200)[truth]
     assert adjusted_rand_score(truth, cluster_rows(manifold(vectors - vectors.mean(0), 2), 3)) > 0.9
+
+
+def test_lle_agrees_with_scikit_learn_on_a_connected_graph():
+    vectors = np.random.default_rng(1).normal(size=(80, 6))
+    rows = unit_length(Pca()(vectors, 6))
+    expected = locally_linear_embedding(rows, n_neighbors=10, n_components=2, eigen_solver="dense")[0]
+    np.testing.assert_allclose(abs(Lle()(vectors, 2).T @ expected), np.eye(2), atol=1e-3)
+
+
+@pytest.mark.parametrize("parts", [2, 3, 6])
+def test_lle_does_not_depend_on_order_when_the_graph_is_in_parts(parts):
+    rng = np.random.default_rng(1)
+    vectors, order = rng.normal(size=(90, 40)) + 30 * np.eye(40)[np.arange(90) % parts], rng.permutation(90)
+    plain, shuffled = Lle(5)(vectors, 2)[order], Lle(5)(vectors[order], 2)
+    np.testing.assert_allclose(plain @ plain.T, shuffled @ shuffled.T, atol=1e-3)
 
 
 def test_lpp_follows_neighbours_where_pca_follows_variance():

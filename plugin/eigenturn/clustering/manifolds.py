@@ -9,6 +9,8 @@ import scipy.linalg
 from eigenturn.arrays import Floats, Ints, unit_length
 
 RIDGE = 1e-3  # of the trace
+CONSTANT_COST = 100
+TIE_BREAK = 1e-10  # above rounding error, and below any real cost
 
 
 class Manifold(Protocol):
@@ -25,20 +27,21 @@ class Pca:
 
 @dataclass(frozen=True)
 class Lle:
-    """Locally linear embedding (Roweis and Saul, 2000), after PCA to at most `reduced` dimensions."""
+    """Locally linear embedding (Roweis and Saul, 2000), after PCA to at most `reduced` dimensions.
+
+    Each separate part of the neighbour graph adds a solution of no cost. scikit-learn lets rounding choose
+    among those, so here the constant one is ruled out, and those that follow the rows come first.
+    """
 
     neighbours: int = 10
     reduced: int = 30
 
     def __call__(self, vectors: Floats, dimensions: int) -> Floats:
-        from sklearn.manifold import locally_linear_embedding
-
         rows = _reduce(vectors, self.reduced, dimensions)
-        options = {
-            "n_neighbors": _few(self.neighbours, rows),
-            "n_components": min(dimensions, rows.shape[1]),
-        }
-        return locally_linear_embedding(rows, reg=RIDGE, eigen_solver="dense", **options)[0]
+        centred = rows - rows.mean(0)
+        preference = (CONSTANT_COST - TIE_BREAK * centred @ centred.T) / len(rows)
+        cost = _reconstruction_cost(rows, self.neighbours) + preference
+        return np.linalg.eigh(cost)[1][:, : min(dimensions, rows.shape[1])]
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,7 @@ class Npe:
 
     def __call__(self, vectors: Floats, dimensions: int) -> Floats:
         rows = _reduce(vectors, self.reduced, dimensions)
-        residual = np.eye(len(rows)) - reconstruction_weights(rows, self.neighbours)
-        return _smallest(rows, residual.T @ residual, np.eye(len(rows)), dimensions)
+        return _smallest(rows, _reconstruction_cost(rows, self.neighbours), np.eye(len(rows)), dimensions)
 
 
 def reconstruction_weights(rows: Floats, neighbours: int) -> Floats:
@@ -79,6 +81,11 @@ def reconstruction_weights(rows: Floats, neighbours: int) -> Floats:
     solved, weights = np.linalg.solve(grams, np.ones(nearest.shape[1])), np.zeros((len(rows),) * 2)
     np.put_along_axis(weights, nearest, solved / solved.sum(1, keepdims=True), axis=1)
     return weights
+
+
+def _reconstruction_cost(rows: Floats, neighbours: int) -> Floats:
+    residual = np.eye(len(rows)) - reconstruction_weights(rows, neighbours)
+    return residual.T @ residual
 
 
 def _reduce(vectors: Floats, most: int, least: int) -> Floats:

@@ -4,10 +4,10 @@ import pytest
 
 import eigenturn
 from eigenturn.audio import read_samples
-from eigenturn.evaluation.datasets import referenced_items
-from eigenturn.evaluation.scoring import Errors, score
+from eigenturn.audio.media import files_below
+from eigenturn.data.datasets import referenced_items
+from eigenturn.evaluation.scoring import DerComponents, score
 from eigenturn.formats.collection import read_collection
-from eigenturn.formats.media import files_below
 
 
 def scored(folder, **options):
@@ -17,7 +17,7 @@ def scored(folder, **options):
 
 
 def pooled(pairs):
-    return sum((errors for _, errors in pairs), Errors()).rates()
+    return sum((errors for _, errors in pairs), DerComponents()).rates()
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_the_expected_error_finds_the_bad_calls(corpus):
 
 
 def test_streaming_is_close_to_offline(corpus):
-    online, offline = Errors(), Errors()
+    online, offline = DerComponents(), DerComponents()
     for item in referenced_items(corpus / "dev/calls")[:12]:
         stream = eigenturn.Stream(8000)
         online += item.score(stream.feed(read_samples(item.path, 8000)) + stream.finish())

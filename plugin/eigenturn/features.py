@@ -7,7 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from eigenturn.arrays import (
+from eigenturn.audio import Audio, Resampler, Spool
+from eigenturn.audio.samples import mono
+from eigenturn.numeric.arrays import (
     TINY,
     Array,
     Floats,
@@ -20,8 +22,6 @@ from eigenturn.arrays import (
     slices,
     sliding_windows,
 )
-from eigenturn.audio import Audio, Resampler, Spool
-from eigenturn.audio.samples import mono
 from eigenturn.turns import FrameClock, Seconds
 
 NARROW_RATE = 8000

@@ -6,12 +6,13 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenturn.arrays import Floats, Ints, one_thread
 from eigenturn.audio import Chunks, Resampler
-from eigenturn.diarizers.online import OnlineDiarizer
+from eigenturn.diarizers.online.diarizer import OnlineDiarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Framer
+from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.presets import load_diarizer
+from eigenturn.runtime import one_thread
 from eigenturn.turns import Seconds, SpeakerCount, Turn
 
 LATENCIES = (0.2, 60)  # seconds

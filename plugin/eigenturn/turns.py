@@ -9,8 +9,8 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints, runs
 from eigenturn.errors import EigenturnError
+from eigenturn.numeric.arrays import Bools, Floats, Ints, runs
 
 Seconds: TypeAlias = float
 Region: TypeAlias = tuple[Seconds, Seconds]

@@ -15,8 +15,8 @@ import numpy as np
 from timing import cpu_seconds, run_command, write_repeated
 
 import eigenturn
-from eigenturn.arrays import Floats
 from eigenturn.audio import read_samples
+from eigenturn.numeric.arrays import Floats
 from eigenturn.result import Format
 
 SHORT, MINUTES = 20, 5  # seconds of each file in the batch, and minutes of the other inputs

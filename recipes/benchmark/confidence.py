@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from eigenturn.arrays import Floats
 from eigenturn.audio import open_audio
 from eigenturn.confidence.gate import doubt
-from eigenturn.evaluation.datasets import Item, referenced_items
+from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import new_figure
 from eigenturn.formats.regions import RttmFiles
+from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import SpeakerCount
 

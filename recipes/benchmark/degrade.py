@@ -14,9 +14,9 @@ import soundfile
 from scipy.signal import butter, sosfilt
 
 from eigenturn.audio import read_samples
+from eigenturn.audio.media import files_below
 from eigenturn.features import NARROW_RATE
 from eigenturn.formats.files import write_atomically
-from eigenturn.formats.media import files_below
 
 RADIO_BAND = butter(6, [500, 2500], "bandpass", fs=NARROW_RATE, output="sos")
 

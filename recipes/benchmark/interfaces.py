@@ -20,10 +20,10 @@ import torch
 from timing import cpu_seconds, run_command, write_repeated
 
 import eigenturn
-from eigenturn.arrays import slices
 from eigenturn.audio import open_audio, read_samples
+from eigenturn.numeric.arrays import slices
 from eigenturn.presets import HPARAMS, preset_names
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.runtime import switch_off_telemetry
 
 RATE = 16000
 Way = Callable[[Path], object]

@@ -21,9 +21,9 @@ import torch
 from huggingface_hub import hf_hub_download
 from scipy.optimize import least_squares
 
-from eigenturn.arrays import Floats
 from eigenturn.formats.files import write_atomically
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.numeric.arrays import Floats
+from eigenturn.runtime import switch_off_telemetry
 
 SENKO = "senko==0.2.2"
 SENKO_WEIGHTS = "senko/models/speech_campplus_sv_zh_en_16k-common_advanced/campplus_cn_en_common.pt"

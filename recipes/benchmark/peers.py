@@ -19,13 +19,13 @@ from pathlib import Path
 from typing import Any
 
 from eigenturn.audio import read_samples
-from eigenturn.evaluation.datasets import Item, referenced_items
+from eigenturn.audio.wav import encode_wav
+from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import error_against_cost
-from eigenturn.evaluation.scoring import Errors
+from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.formats import rttm
 from eigenturn.formats.files import write_atomically
-from eigenturn.formats.wav import encode_wav
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.runtime import switch_off_telemetry
 from eigenturn.turns import Turn
 
 HERE = Path(__file__).parent
@@ -113,8 +113,11 @@ def main() -> None:
             chosen, fair, strict, seconds = zip(
                 *(row for row in scored if name in (row[0].set, "all")), strict=True
             )
-            rates, speed = sum(fair, Errors()).rates(), sum(item.seconds for item in chosen) / sum(seconds)
-            figures = (rates["DER"], sum(strict, Errors()).rates()["DER"], rates["SER"])
+            rates, speed = (
+                sum(fair, DerComponents()).rates(),
+                sum(item.seconds for item in chosen) / sum(seconds),
+            )
+            figures = (rates["DER"], sum(strict, DerComponents()).rates()["DER"], rates["SER"])
             cells = [
                 system,
                 name,

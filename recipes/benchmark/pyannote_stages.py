@@ -16,9 +16,9 @@ from typing import Any
 import torch
 
 from eigenturn.audio import read_samples
-from eigenturn.evaluation.datasets import referenced_items
-from eigenturn.evaluation.scoring import Errors
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.data.datasets import referenced_items
+from eigenturn.evaluation.scoring import DerComponents
+from eigenturn.runtime import switch_off_telemetry
 
 RATE = 16000
 
@@ -78,7 +78,7 @@ def main() -> None:
     from eigenturn.pyannote.annotations import turns_of
 
     systems, audio_seconds = build(options.models), 0.0
-    errors = {(name, folder): Errors() for name in systems for folder in options.folders}
+    errors = {(name, folder): DerComponents() for name in systems for folder in options.folders}
     times: dict[str, Counter[str]] = {name: Counter() for name in systems}
     for folder in options.folders:
         recordings = referenced_items(folder)

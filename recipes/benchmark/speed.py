@@ -18,10 +18,10 @@ import scipy.fft
 from threadpoolctl import threadpool_limits
 
 import eigenturn
-from eigenturn.arrays import Floats
 from eigenturn.audio import read_samples
-from eigenturn.formats.media import files_below
-from eigenturn.formats.wav import encode_wav
+from eigenturn.audio.media import files_below
+from eigenturn.audio.wav import encode_wav
+from eigenturn.numeric.arrays import Floats
 
 
 def analysis_cost() -> float:

@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 import eigenturn
-from eigenturn.arrays import slices
 from eigenturn.audio import open_audio, read_samples
-from eigenturn.evaluation.datasets import referenced_items
-from eigenturn.evaluation.scoring import Errors
+from eigenturn.data.datasets import referenced_items
+from eigenturn.evaluation.scoring import DerComponents
+from eigenturn.numeric.arrays import slices
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
 
     print("set          offline DER   streaming DER   median prefix   × real time")
     for folder in options.folders:
-        offline, online, prefixes, audio_seconds, cpu_seconds = Errors(), Errors(), [], 0.0, 0.0
+        offline, online, prefixes, audio_seconds, cpu_seconds = DerComponents(), DerComponents(), [], 0.0, 0.0
         for item in referenced_items(folder):
             with open_audio(item.path) as audio:
                 rate = 8000 if audio.rate == 8000 else 16000

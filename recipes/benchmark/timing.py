@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenturn.arrays import Floats
+from eigenturn.numeric.arrays import Floats
 
 # Run in the child, since the peak that getrusage reports starts from the size of its parent.
 MEASURED_COMMAND = """

@@ -15,17 +15,17 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.logger import get_logger
 
-from eigenturn.arrays import one_thread
 from eigenturn.audio import open_audio, read_samples
+from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.embedded import EmbeddingMethod
 from eigenturn.diarizers.frames import spread
-from eigenturn.evaluation.datasets import Item, with_references
 from eigenturn.evaluation.plots import error_against_cost
-from eigenturn.evaluation.scoring import Errors, intervals
+from eigenturn.evaluation.scoring import DerComponents, intervals
 from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.features import WIDE_RATE
 from eigenturn.presets import load_diarizer
+from eigenturn.runtime import one_thread
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.turns import NOBODY, Region, Seconds, SpeakerCount, Turn
@@ -56,9 +56,9 @@ def crossed(samples: Any, regions: list[Region], count: SpeakerCount, hparams: H
         }
         first, began = next(iter(methods.values())), time.process_time()
         with open_audio(samples, WIDE_RATE) as audio:
-            spectrogram, speech = Diarizer(hparams["model"].filterbank, hparams["detector"], first).listen(
-                audio, regions
-            )
+            spectrogram, speech = Diarizer(
+                hparams["model"].filterbank, hparams["detector"], first
+            ).features_and_vad(audio, regions)
         windows, embedded = first.embed(spectrogram, speech) if speech.any() else (None, None)
         shared, clock = time.process_time() - began, spectrogram.clock
         for name, method in methods.items():
@@ -119,13 +119,17 @@ def main() -> None:
             errors[name].append(item.score(turns, hparams["collar"], hparams["score_overlap"]))
             spent[name] += seconds
 
-    rates = list(Errors().rates())
+    rates = list(DerComponents().rates())
     rows = [[name, *rate_cells(errors[name], rates), f"{duration / spent[name]:,.0f}"] for name in errors]
     table = markdown(["System", *rates, "× real time"], rows)
     (recipe.output / "table.md").write_text(table, encoding="utf-8")
     get_logger(__name__).info(f"In percent, with 95% intervals over {len(items)} recording(s):\n{table}")
     points = {
-        name: (duration / spent[name], sum(own, Errors()).rates()["DER"] or 0, intervals(own).get("DER"))
+        name: (
+            duration / spent[name],
+            sum(own, DerComponents()).rates()["DER"] or 0,
+            intervals(own).get("DER"),
+        )
         for name, own in errors.items()
     }
     error_against_cost(points, "Diarization error rate, %").savefig(recipe.output / "error_against_cost.png")

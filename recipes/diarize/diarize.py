@@ -15,10 +15,10 @@ import speechbrain as sb
 from speechbrain.utils.logger import get_logger
 
 from eigenturn.audio import open_audio
+from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
-from eigenturn.evaluation.datasets import Item, with_references
-from eigenturn.evaluation.scoring import Errors
+from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.presets import load_diarizer, preset_names
@@ -49,7 +49,7 @@ def diarize(diarizer: Diarizer, item: Item, hparams: Hparams) -> Diarization:
         return diarizer(audio, Path(item.name).name, speaker_count(item, hparams), regions)
 
 
-def errors_of(turns: Sequence[Turn], item: Item, hparams: Hparams) -> Errors:
+def errors_of(turns: Sequence[Turn], item: Item, hparams: Hparams) -> DerComponents:
     return item.score(turns, hparams["collar"], hparams["score_overlap"])
 
 
@@ -77,7 +77,7 @@ def tune(diarizer: Diarizer, paths: list[str], dev: list[Item], hparams: Hparams
 
     def error(candidate: Diarizer) -> float:
         scores = (errors_of(diarize(candidate, item, hparams).turns, item, hparams) for item in dev)
-        return sum(scores, Errors()).rates()["DER"] or 0
+        return sum(scores, DerComponents()).rates()["DER"] or 0
 
     best = error(diarizer)
     for path in paths:
@@ -115,7 +115,7 @@ def report(diarizer: Diarizer, items: list[Item], hparams: Hparams, folder: Outp
         else:
             folder.write(output_of(item), result.render(Format.RTTM).encode())
             scores.append(errors)
-    total = sum(scores, Errors()).rates()
+    total = sum(scores, DerComponents()).rates()
     if scores := [errors for errors in scores if errors.recordings]:
         table = markdown(list(total), [rate_cells(scores, total)])
         logger.info(f"{len(scores)} recording(s) scored:\n{table}")

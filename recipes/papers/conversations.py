@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenturn.arrays import Floats
 from eigenturn.audio import read_samples
-from eigenturn.evaluation import noises
-from eigenturn.evaluation.acoustics import looped
-from eigenturn.evaluation.datasets import Item
-from eigenturn.evaluation.simulation import Conversation
-from eigenturn.evaluation.speakers import alone
-from eigenturn.evaluation.voices import RATE
-from eigenturn.formats.media import files_below
+from eigenturn.audio.media import files_below
+from eigenturn.data import noises
+from eigenturn.data.acoustics import looped
+from eigenturn.data.datasets import Item
+from eigenturn.data.simulation import Conversation
+from eigenturn.data.speakers import alone
+from eigenturn.data.voices import RATE
+from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Turn
 
 COUNTS = range(2, 7)

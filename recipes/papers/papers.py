@@ -14,9 +14,9 @@ import toledo_ronen
 from conversations import Noises, cut_conversations
 from speechbrain.utils.logger import get_logger
 
-from eigenturn.arrays import one_thread
+from eigenturn.data.datasets import referenced_items
 from eigenturn.errors import EigenturnError
-from eigenturn.evaluation.datasets import referenced_items
+from eigenturn.runtime import one_thread
 from eigenturn.speechbrain.recipe import Recipe, run
 
 KEYS = [

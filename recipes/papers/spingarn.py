@@ -8,18 +8,18 @@ import numpy as np
 from conversations import TRANSIENTS, Cast, Noises
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from eigenturn.arrays import TINY
 from eigenturn.audio import open_audio
 from eigenturn.clustering.affinity import kl_distances
 from eigenturn.clustering.manifolds import Lpp, Pca
+from eigenturn.data.simulation import Conversation
+from eigenturn.data.voices import RATE
 from eigenturn.diarizers.method import Method
 from eigenturn.evaluation.plots import new_figure
-from eigenturn.evaluation.scoring import Errors, score
-from eigenturn.evaluation.simulation import Conversation
+from eigenturn.evaluation.scoring import DerComponents, score
 from eigenturn.evaluation.tables import Section, markdown, rate_cells, with_interval
-from eigenturn.evaluation.voices import RATE
 from eigenturn.features import Mfcc, Spectrogram
 from eigenturn.model import load_model
+from eigenturn.numeric.arrays import TINY
 from eigenturn.presets import load_diarizer
 from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speech.transient import TransientDetector, coarse_power, likelihood_ratios, on_clock
@@ -28,7 +28,7 @@ from eigenturn.turns import NOBODY, SpeakerCount
 
 RIVALS = ("spectral", "spectral-pca", "spectral-lpp", "spectral-npe", "spectral-lle", "ning", "bic")
 KL_WIDTH = 0.4  # tuned as the cosine kernel's was
-Results = dict[str, list[Errors]]
+Results = dict[str, list[DerComponents]]
 
 
 class Bench:
@@ -42,14 +42,14 @@ class Bench:
     def talks(self, fixed_order: bool = False, **snrs: float) -> Iterator[Conversation]:
         return (self.noises.added(cast.talk(fixed_order), cast.seed, **snrs) for cast in self.casts)
 
-    def listen(self, talk: Conversation) -> tuple[Spectrogram, Any]:
+    def features_and_vad(self, talk: Conversation) -> tuple[Spectrogram, Any]:
         with open_audio(talk.samples, RATE) as audio:
-            return self.diarizer.listen(audio, None)
+            return self.diarizer.features_and_vad(audio, None)
 
     def run(self, methods: Mapping[str, Method], talks: Iterator[Conversation]) -> Results:
         results: Results = {name: [] for name in methods}
         for talk in talks:
-            spectrogram, speech = self.listen(talk)
+            spectrogram, speech = self.features_and_vad(talk)
             for name, method in methods.items():
                 frames = replace(self.diarizer, method=method).label(spectrogram, speech, SpeakerCount())
                 results[name].append(score(talk.turns, frames.result(name).turns))
@@ -90,7 +90,7 @@ def _sweep(title: str, quantity: str, sweep: Mapping[Any, Results]) -> Section:
     (figure, panels), rows = new_figure(1, 2, width=5), []
     for axes, rate in zip(panels, ("DER", "purity"), strict=True):
         for name in next(iter(sweep.values())):
-            rates = [sum(results[name], Errors()).rates()[rate] for results in sweep.values()]
+            rates = [sum(results[name], DerComponents()).rates()[rate] for results in sweep.values()]
             axes.plot(list(sweep), rates, marker=".", label=name, linewidth=3 if name == "spectral" else 1.2)
             rows.append([rate, name, *(rate_cells(results[name], [rate])[0] for results in sweep.values())])
         axes.set(xlabel=quantity, ylabel=f"{rate}, %", xticks=list(sweep))
@@ -127,7 +127,7 @@ def _pictures(bench: Bench, snr: float) -> Iterator[Section]:
     for count, cast in sorted(longest.items()):
         talk = bench.noises.added(cast.talk(), cast.seed, white=snr)
         with open_audio(talk.samples, RATE) as audio:
-            spectrogram, speech = bench.diarizer.listen(
+            spectrogram, speech = bench.diarizer.features_and_vad(
                 audio, [(turn.start, turn.end) for turn in talk.turns]
             )
         scatter = method.scatter(spectrogram, speech)

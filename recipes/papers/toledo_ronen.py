@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenturn.arrays import Floats
 from eigenturn.audio import open_audio, read_samples
-from eigenturn.evaluation.datasets import Item
+from eigenturn.data.datasets import Item
 from eigenturn.evaluation.plots import new_figure
 from eigenturn.evaluation.scoring import score
 from eigenturn.evaluation.tables import Section, markdown, with_interval
 from eigenturn.features import NARROW_RATE
+from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
 from eigenturn.result import Confidence
 from eigenturn.turns import SpeakerCount

@@ -13,17 +13,17 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
-from eigenturn.evaluation.acoustics import Sounds
-from eigenturn.evaluation.speakers import find_speakers
-from eigenturn.evaluation.voices import Voice
-from eigenturn.gmm import Gmm
+from eigenturn.data.acoustics import Sounds
+from eigenturn.data.corpus import hold_out, load_voices, pin_settings, prepare_voices
+from eigenturn.data.speakers import find_speakers
+from eigenturn.data.voices import Voice
 from eigenturn.model import FILE_NAME, CepstralModel, Model
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
 from eigenturn.speechbrain.brains import EmBrain, GradientBrain
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.cepstral import voice_frames
-from eigenturn.training.corpus import hold_out, load_voices, pin_settings, prepare_voices
 from eigenturn.training.redundancy import simulated_examples
 
 KEYS = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import eigenturn
-from eigenturn.formats.wav import encode_wav
+from eigenturn.audio.wav import encode_wav
 from support import run
 
 

@@ -5,12 +5,12 @@ from sklearn.manifold import locally_linear_embedding
 from sklearn.manifold._locally_linear import barycenter_kneighbors_graph
 from sklearn.metrics import adjusted_rand_score
 
-from eigenturn.arrays import unit_length
 from eigenturn.clustering.bic import BicClustering, ChangeDetection, delta_bic, moments
 from eigenturn.clustering.manifolds import Lle, Lpp, Npe, Pca, reconstruction_weights
 from eigenturn.clustering.spectral import cluster_rows
 from eigenturn.clustering.unscented import UnscentedClustering, unscented_kl
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import unit_length
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.turns import FrameClock, SpeakerCount
 
 RNG = np.random.default_rng(0)

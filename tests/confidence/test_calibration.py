@@ -5,8 +5,8 @@ import pytest
 
 import eigenturn
 from eigenturn.audio import open_audio
-from eigenturn.logistic import QuadraticLogistic
 from eigenturn.model import Model
+from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import FrameClock, Turn
 from support import DEMO, cut, turns_by

@@ -11,11 +11,11 @@ def diarize(samples, **options):
     return eigenturn.diarize(samples, sample_rate=16000, **options)
 
 
-def hears_wide_band(samples, rate):
+def is_wideband(samples, rate):
     diarizer = load_diarizer()
     with open_audio(samples, rate) as audio:
         spectrogram = diarizer.filterbank(audio)
-    return diarizer.method.voiceprints(spectrogram, diarizer.detector(spectrogram)).wide
+    return diarizer.method.embed(spectrogram, diarizer.detector(spectrogram)).wide
 
 
 def test_a_real_conversation(sample, sample_turns):
@@ -57,9 +57,9 @@ def test_too_little_speech_for_the_count_is_reported(demo):
 def test_the_band_is_judged_by_content(demo):
     call = read_samples(read_samples(DEMO, 8000), 48000, 8000)
     hissing = call + np.random.default_rng(0).normal(0, 0.01, len(call))
-    assert hears_wide_band(demo, 16000)
-    assert not hears_wide_band(call, 48000)
-    assert not hears_wide_band(hissing, 48000)
+    assert is_wideband(demo, 16000)
+    assert not is_wideband(call, 48000)
+    assert not is_wideband(hissing, 48000)
 
 
 def test_a_call_saved_at_48_khz_does_as_well(sample, sample_turns):

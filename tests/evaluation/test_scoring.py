@@ -4,7 +4,7 @@ from pyannote.core import Segment, Timeline
 from pyannote.metrics.diarization import DiarizationErrorRate
 
 from eigenturn import Turn
-from eigenturn.evaluation.scoring import Errors, intervals, score
+from eigenturn.evaluation.scoring import DerComponents, intervals, score
 from eigenturn.pyannote.annotations import annotation
 
 REFERENCE = [Turn(0, 10, "a"), Turn(10, 20, "b")]
@@ -70,5 +70,5 @@ def test_against_pyannote_metrics(seed):
 
 def test_the_interval_of_a_mean_against_its_standard_error():
     missed = np.random.default_rng(0).normal(20, 5, 400)
-    low, high = intervals([Errors(speech=100, missed=x) for x in missed])["miss"]
+    low, high = intervals([DerComponents(speech=100, missed=x) for x in missed])["miss"]
     assert (low, high) == pytest.approx(missed.mean() + np.array([-1.96, 1.96]) * missed.std() / 20, abs=0.06)

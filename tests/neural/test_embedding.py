@@ -4,8 +4,8 @@ from hyperpyyaml import load_hyperpyyaml
 from pyannote.audio.core.task import Problem, Resolution, Specifications
 from pyannote.audio.models.embedding import XVectorSincNet
 
-from eigenturn.arrays import unit_length
 from eigenturn.neural.embedding import load_embedding
+from eigenturn.numeric.arrays import unit_length
 from eigenturn.pyannote.checkpoints import save_checkpoint
 from support import cut, turns_by
 

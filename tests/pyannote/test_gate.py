@@ -6,7 +6,7 @@ import torch
 from pyannote.audio import Pipeline
 
 import eigenturn
-from eigenturn.formats.wav import encode_wav
+from eigenturn.audio.wav import encode_wav
 from eigenturn.pyannote import ConfidenceGate, SupervectorDiarization
 from eigenturn.pyannote.annotations import turns_of
 from support import DEMO, ROOT, cut, turns_by

@@ -12,12 +12,12 @@ from sklearn.metrics import roc_auc_score
 
 import eigenturn
 from eigenturn.audio import open_audio
-from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.model import Model
 from eigenturn.pyannote import SupervectorDiarization, SupervectorEmbedding
 from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speechbrain import SupervectorEncoder
-from eigenturn.supervectors.pieces import Pieces
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.supervectors.segments import Segments
 from eigenturn.training.redundancy import Example
 from support import DEMO, ROOT, der
 
@@ -96,9 +96,11 @@ def test_the_trained_detector_and_extractor_work(trained, demo_turns):
         spectrogram = model.filterbank(audio)
     speech = spectrogram.clock.mask([(turn.start, turn.end) for turn in demo_turns], len(spectrogram.power))
     assert roc_auc_score(speech, TrainedDetector(model.speech).log_ratios(spectrogram)) > 0.85
-    example = Example.of(Voiceprints.extract(model.speakers, spectrogram, Pieces.cut(speech, 50)), demo_turns)
+    example = Example.of(
+        SegmentEmbeddings.extract(model.speakers, spectrogram, Segments.cut(speech, 50)), demo_turns
+    )
     truth = example.spoken.argmax(1)
-    assert (example.prints.cosines(truth).argmax(1) == truth).mean() > 0.95
+    assert (example.embeddings.cosines(truth).argmax(1) == truth).mean() > 0.95
 
 
 def test_a_killed_run_resumes_to_the_same_model(trained, voices, tmp_path):

@@ -4,10 +4,10 @@ from sklearn.metrics import roc_auc_score
 
 import eigenturn
 from eigenturn.audio import open_audio
-from eigenturn.evaluation.noises import impacts, knocks
+from eigenturn.data.noises import impacts, knocks
 from eigenturn.evaluation.scoring import score
 from eigenturn.presets import load_diarizer
-from eigenturn.pyramid import Pyramid
+from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.transient import likelihood_ratios
 from support import DEMO, PRESETS
 
@@ -46,7 +46,9 @@ def test_it_ranks_speech_above_transients_better_than_energy_does(demo, demo_tur
         with open_audio(
             samples + demo.std() * (noise / noise.std() + rng.normal(0, 0.05, len(samples))), 16000
         ) as audio:
-            spectrogram, speech = diarizer.listen(audio, [(turn.start, turn.end) for turn in demo_turns])
+            spectrogram, speech = diarizer.features_and_vad(
+                audio, [(turn.start, turn.end) for turn in demo_turns]
+            )
         scores = (diarizer.detector.log_ratios(spectrogram), spectrogram.power.sum(1))
         areas.append([roc_auc_score(speech, own) for own in scores])
     transient, energy = np.mean(areas, axis=0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.supervectors.axes import nuisance_axes, principal_axes, remove_axes
 from eigenturn.supervectors.extractor import with_deltas
 from eigenturn.supervectors.statistics import AlignedFrames, Statistics

@@ -9,9 +9,9 @@ from typing import IO, Any
 import av
 from av.container import InputContainer
 
-from eigenturn.arrays import Floats
 from eigenturn.audio.samples import check_length
 from eigenturn.errors import EigenturnError
+from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds
 
 STATE_THEIR_LENGTH = ("aiff", "au", "flac", "mov", "nistsphere", "ogg")

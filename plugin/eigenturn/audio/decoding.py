@@ -13,10 +13,10 @@ import numpy as np
 from av.audio.frame import AudioFrame
 from av.container import InputContainer
 
-from eigenturn.arrays import Floats, slices
 from eigenturn.audio import damage
 from eigenturn.audio.samples import BLOCK, MAX_CHANNELS, Audio, as_floats, check_length, whole_rate
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.numeric.arrays import Floats, slices
 from eigenturn.turns import Seconds
 
 # Only formats that hold their own sound: a playlist that poses as a recording must not be followed.

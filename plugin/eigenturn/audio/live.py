@@ -8,11 +8,11 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenturn.arrays import Floats, slices
 from eigenturn.audio.decoding import open_file
 from eigenturn.audio.samples import Audio, as_floats, channels_first, mono, whole_rate
 from eigenturn.audio.sources import name_of
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.numeric.arrays import Floats, slices
 from eigenturn.turns import Seconds
 
 

@@ -9,8 +9,8 @@ import av
 import numpy as np
 from av.audio.frame import AudioFrame
 
-from eigenturn.arrays import Floats
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds
 
 BLOCK = 1 << 16  # samples

@@ -11,10 +11,10 @@ from typing import IO, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenturn.arrays import Floats, slices
 from eigenturn.audio.decoding import open_file
 from eigenturn.audio.samples import BLOCK, Audio, as_floats, channels_first, check_length, whole_rate
 from eigenturn.errors import EigenturnError
+from eigenturn.numeric.arrays import Floats, slices
 
 AudioSource: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
 Channels: TypeAlias = str | int

@@ -7,10 +7,10 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
-from eigenturn.arrays import Floats
 from eigenturn.audio.samples import Audio, mono
 from eigenturn.audio.sources import read_samples
 from eigenturn.errors import blaming
+from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds
 
 IN_MEMORY = 1 << 25  # bytes

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eigenturn.audio import uri_of
-from eigenturn.formats.media import files_below
+from eigenturn.audio.media import files_below
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.turns import Region, Turn
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from eigenturn.batch.job import Facts, Job, Outcome, Task
 from eigenturn.errors import blaming
 from eigenturn.formats.files import file_version
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.runtime import switch_off_telemetry
 
 AHEAD = 8  # chunks in flight for each worker, so that one long recording does not leave the others idle
 CHUNK_BYTES, CHUNK_FILES = 2_000_000, 16  # short recordings travel together

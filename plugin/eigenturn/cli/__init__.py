@@ -13,7 +13,7 @@ from eigenturn.cli.score import score
 from eigenturn.cli.simulate import simulate
 from eigenturn.cli.stream import stream
 from eigenturn.cli.terminal import failing_in_one_line
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.runtime import switch_off_telemetry
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (diarize, label, stream, confidence, score, simulate, export_pyannote):

@@ -47,7 +47,7 @@ def score(
         for name, turns in truths.items()
     }
     rates = {name: one.rates() for name, one in errors.items()}
-    total = sum(errors.values(), scoring.Errors()).rates()
+    total = sum(errors.values(), scoring.DerComponents()).rates()
     if as_json:
         emit_json({"recordings": rates, "total": total})
     else:

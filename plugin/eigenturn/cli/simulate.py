@@ -8,13 +8,13 @@ import numpy as np
 import typer
 
 from eigenturn.audio import read_samples
+from eigenturn.audio.wav import encode_wav
 from eigenturn.cli import options
 from eigenturn.cli.terminal import complain
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import NARROW_RATE
 from eigenturn.formats import rttm
 from eigenturn.formats.outputs import OutputFolder
-from eigenturn.formats.wav import encode_wav
 
 
 def simulate(
@@ -40,10 +40,10 @@ def simulate(
 ) -> None:
     """Make conversations with exact references from recordings of single speakers."""
     # Imported here so that the other commands start sooner.
-    from eigenturn.evaluation import simulation
-    from eigenturn.evaluation.acoustics import Sounds
-    from eigenturn.evaluation.speakers import find_speakers
-    from eigenturn.evaluation.voices import RATE, Voice
+    from eigenturn.data import simulation
+    from eigenturn.data.acoustics import Sounds
+    from eigenturn.data.speakers import find_speakers
+    from eigenturn.data.voices import RATE, Voice
 
     files = find_speakers(voices, leave_out=output_dir)
     if len(files) < num_speakers:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Floats, unit_length
+from eigenturn.numeric.arrays import TINY, Floats, unit_length
 
 
 def cosine_distances(supervectors: Floats) -> Floats:

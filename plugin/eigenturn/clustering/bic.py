@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from eigenturn.arrays import Bools, Floats, Ints, gapless, runs, slices
+from eigenturn.numeric.arrays import Bools, Floats, Ints, gapless, runs, slices
 from eigenturn.turns import FrameClock, Seconds, SpeakerCount
 
 RIDGE = 1e-3  # keeps the covariance of a short or constant segment invertible

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from eigenturn.arrays import Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.clustering.affinity import neighbour_affinity
 from eigenturn.clustering.spectral import (
     USUAL_MOST,
@@ -18,6 +17,7 @@ from eigenturn.clustering.spectral import (
     thinned,
 )
 from eigenturn.errors import EigenturnError
+from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.turns import SpeakerCount
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import scipy.linalg
 
-from eigenturn.arrays import Floats, Ints, unit_length
+from eigenturn.numeric.arrays import Floats, Ints, unit_length
 
 RIDGE = 1e-3  # of the trace
 CONSTANT_COST = 100

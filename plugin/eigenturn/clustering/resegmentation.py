@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints
+from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.numeric.viterbi import viterbi
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import FrameClock, Seconds
-from eigenturn.viterbi import viterbi
 
 
 def after_pause(frames: Ints) -> Bools:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from eigenturn.arrays import Floats, Ints, gapless, one_hot, unit_length
+from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
 
 MAX_CLUSTERED = 1000  # vectors; the rest of a longer recording join the nearest cluster
 USUAL_MOST = 10  # speakers

@@ -4,9 +4,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Floats, Ints, gapless, one_hot, runs
 from eigenturn.clustering.spectral import USUAL_MOST, cluster_rows, eigengap_count, spectrum
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import TINY, Floats, Ints, gapless, one_hot, runs
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.turns import SpeakerCount
 
 MOST_AT_ONCE = 400  # segments; the rest join the cluster that is nearest on average

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Floats, Ints
-from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio, eigenvalue_spread
 from eigenturn.confidence.validity import validity_indices
+from eigenturn.numeric.arrays import TINY, Floats, Ints
 from eigenturn.result import Confidence, Picture
 from eigenturn.supervectors.axes import principal_axes
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 
 MOST_POINTS = 300
 
@@ -29,11 +29,11 @@ class Scatter:
     spectral_ratio: float | None
 
     @classmethod
-    def of(cls, prints: Voiceprints) -> Self:
-        centred, uncentred = prints.eigenvalues
-        vectors = prints.vectors - np.average(prints.vectors, axis=0, weights=prints.seconds)
-        ratio = any_count_ratio(centred, len(prints), uncentred)
-        return cls(vectors, middles(prints.pieces.lengths), centred[:MOST_AXES], ratio)
+    def of(cls, embeddings: SegmentEmbeddings) -> Self:
+        centred, uncentred = embeddings.eigenvalues
+        vectors = embeddings.vectors - np.average(embeddings.vectors, axis=0, weights=embeddings.seconds)
+        ratio = any_count_ratio(centred, len(embeddings), uncentred)
+        return cls(vectors, middles(embeddings.segments.lengths), centred[:MOST_AXES], ratio)
 
     @classmethod
     def of_stretches(cls, centred: Floats, lengths: Ints) -> Self:

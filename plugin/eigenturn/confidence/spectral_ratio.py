@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenturn.arrays import Floats
+from eigenturn.numeric.arrays import Floats
 
 MOST_AXES = 12
 VECTORS_PER_AXIS = 4  # with fewer, the last eigenvalues fall steeply by chance

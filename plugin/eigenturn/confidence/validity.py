@@ -5,7 +5,7 @@ Each takes Euclidean distances, (n_vectors, n_vectors), and labels that run from
 
 import numpy as np
 
-from eigenturn.arrays import Floats, Ints, gapless, one_hot
+from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot
 
 MOST_VECTORS = 300  # distances grow with the square, so a longer recording is sampled evenly
 

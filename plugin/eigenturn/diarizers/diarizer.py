@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenturn.arrays import Bools, gapless, one_thread
 from eigenturn.audio import Audio, spooled
 from eigenturn.diarizers.frames import LabelledFrames
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.diarizers.parties import label_parties
 from eigenturn.features import Filterbank, Spectrogram
+from eigenturn.numeric.arrays import Bools, gapless
 from eigenturn.result import Confidence, Diarization
+from eigenturn.runtime import one_thread
 from eigenturn.speech.channels import speech_by_channel, within_regions
 from eigenturn.turns import NOBODY, Region, SpeakerCount, Turn
 
@@ -36,7 +37,7 @@ class Diarizer:
             if by_channel:
                 frames = self._by_channel(audio, count, regions)
             else:
-                frames = self.label(*self.listen(audio, regions), count)
+                frames = self.label(*self.features_and_vad(audio, regions), count)
             result = frames.result(uri)
         warnings = list(audio.warnings)
         if count.least > max(len(result.speakers), 1):
@@ -48,7 +49,7 @@ class Diarizer:
     def confidence(self, audio: Audio, regions: Regions = None) -> Confidence:
         """What can be said without diarizing."""
         with one_thread():
-            spectrogram, speech = self.listen(audio, regions)
+            spectrogram, speech = self.features_and_vad(audio, regions)
             if not _enough(spectrogram, speech):
                 return Confidence()
             return self.method.scatter(spectrogram, speech).confidence()
@@ -56,7 +57,7 @@ class Diarizer:
     def judge(self, audio: Audio, uri: str, turns: Sequence[Turn], regions: Regions = None) -> Diarization:
         """Another system's turns, with our confidence. Only speech that has one speaker is judged."""
         with one_thread():
-            spectrogram, speech = self.listen(audio, regions)
+            spectrogram, speech = self.features_and_vad(audio, regions)
             labels = spectrogram.clock.labels(turns, len(speech))
             speech = speech & (labels != NOBODY)
             labelling = Labelling(labels[speech])
@@ -69,7 +70,7 @@ class Diarizer:
             warnings.append("some turns start after the recording ends")
         return Diarization(uri, spectrogram.duration, judged, confidence, tuple(warnings))
 
-    def listen(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
+    def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
         """The channels' mix, and its speech."""
         audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
         spectrogram = replace(self.filterbank(audio), samples=samples)

@@ -5,15 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints, fuse, unit_length
 from eigenturn.clustering.embeddings import VectorClustering
 from eigenturn.clustering.spectral import nearest_cluster
-from eigenturn.clustering.voiceprints import Voiceprints
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Spectrogram
 from eigenturn.neural.embedding import EmbeddingSource, embed_stretch
-from eigenturn.supervectors.pieces import Pieces
+from eigenturn.numeric.arrays import Bools, Floats, Ints, fuse, unit_length
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import Seconds, SpeakerCount
 
@@ -29,7 +29,7 @@ class Vectors(Protocol):
     @property
     def needs_samples(self) -> bool: ...
 
-    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats: ...
+    def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Supervectors:
     same_voice: float = 0.78
     needs_samples = False
 
-    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
-        return Voiceprints.extract(self.speakers, spectrogram, windows).vectors
+    def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:
+        return SegmentEmbeddings.extract(self.speakers, spectrogram, windows).vectors
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class NeuralVectors:
     same_voice: float = 0.75
     needs_samples = True
 
-    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
+    def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:
         starts, ends = (
             windows.starts * spectrogram.clock.hop,
             (windows.starts + windows.lengths) * spectrogram.clock.hop,
@@ -74,7 +74,7 @@ class FusedVectors:
     def same_voice(self) -> float:
         return self.weight * self.supervectors.same_voice + (1 - self.weight) * self.neural.same_voice
 
-    def __call__(self, spectrogram: Spectrogram, windows: Pieces) -> Floats:
+    def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:
         return fuse(self.supervectors(spectrogram, windows), self.neural(spectrogram, windows), self.weight)
 
 
@@ -104,8 +104,8 @@ class EmbeddingMethod(Method):
         heard = round(float(speech.sum()) * spectrogram.clock.hop, 2) * self.needs_samples
         return Labelling(np.repeat(labels, windows.lengths), scatter, neural_seconds=heard)
 
-    def embed(self, spectrogram: Spectrogram, speech: Bools) -> tuple[Pieces, Floats]:
-        windows = Pieces.cut(speech, spectrogram.clock.frames(self.window))
+    def embed(self, spectrogram: Spectrogram, speech: Bools) -> tuple[Segments, Floats]:
+        windows = Segments.cut(speech, spectrogram.clock.frames(self.window))
         return windows, unit_length(self.vectors(spectrogram, windows))
 
     def cluster(self, vectors: Floats, seconds: Floats, count: SpeakerCount) -> Ints:

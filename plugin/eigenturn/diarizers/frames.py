@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenturn.arrays import Array, Bools, Floats, Ints
 from eigenturn.diarizers.method import Labelling
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import Array, Bools, Floats, Ints
 from eigenturn.result import Diarization
 from eigenturn.turns import NOBODY, Turn, speaker_names
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.result import Confidence
 from eigenturn.turns import Seconds, SpeakerCount
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Ints
 from eigenturn.diarizers.frames import LabelledFrames
 from eigenturn.diarizers.method import Method
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import Bools, Ints
 from eigenturn.turns import SpeakerCount
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Bools, Floats
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel, after_pause
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.confidence.spectral_ratio import spectral_ratio
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import TINY, Bools, Floats
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.supervectors.extractor import SupervectorExtractor
 from eigenturn.supervectors.statistics import AlignedFrames

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.clustering.bic import ChangeDetection
 from eigenturn.clustering.resegmentation import Resegmentation, after_pause
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Mfcc, Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.supervectors.extractor import SupervectorExtractor, speech_frames
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import SpeakerCount

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints, gapless, unit_length
 from eigenturn.clustering.affinity import cosine_distances, gaussian_affinity
 from eigenturn.clustering.manifolds import Manifold
 from eigenturn.clustering.resegmentation import Resegmentation, after_pause
@@ -20,6 +19,7 @@ from eigenturn.clustering.spectral import (
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats, Ints, gapless, unit_length
 from eigenturn.supervectors.extractor import SupervectorExtractor
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import FrameClock, Seconds, SpeakerCount

@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats
-from eigenturn.clustering.matching import partners
+from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.numeric.matching import partners
 from eigenturn.turns import Region, Seconds, Turn
 
 TOUCHING = 1e-6  # seconds
 
 
 @dataclass(frozen=True)
-class Errors:
+class DerComponents:
     """Seconds of each kind. They add up across recordings, and are divided last."""
 
     speech: Seconds = 0
@@ -49,7 +49,7 @@ def score(
     collar: Seconds = 0.25,
     overlap: bool = False,
     within: Sequence[Region] | None = None,
-) -> Errors:
+) -> DerComponents:
     """`collar` is left unscored on each side of every reference boundary, as NIST means it.
 
     It gives pyannote.metrics' figures, which takes longer to score an hour than we take to diarize it.
@@ -71,7 +71,7 @@ def score(
     seconds = np.diff(edges) * (in_map & ~_covered(collars, edges) & (overlap | (n_said < 2)))
     shared = found * seconds @ said.T  # (n_clusters, n_speakers)
     correct = sum(shared[row, column] for row, column in enumerate(partners(shared)) if column >= 0)
-    return Errors(
+    return DerComponents(
         speech=float(n_said @ seconds),
         missed=float(np.maximum(n_said - n_found, 0) @ seconds),
         false_alarm=float(np.maximum(n_found - n_said, 0) @ seconds),
@@ -84,11 +84,11 @@ def score(
     )
 
 
-def intervals(recordings: Sequence[Errors], resamples: int = 1000) -> dict[str, tuple[float, float]]:
+def intervals(recordings: Sequence[DerComponents], resamples: int = 1000) -> dict[str, tuple[float, float]]:
     """95% bootstrap intervals over recordings, for each pooled rate that has one."""
     table = np.array([astuple(errors) for errors in recordings])
     picks = np.random.default_rng(0).multinomial(len(table), np.full(len(table), 1 / len(table)), resamples)
-    draws = [Errors(*totals).rates() for totals in (picks @ table).tolist()]
+    draws = [DerComponents(*totals).rates() for totals in (picks @ table).tolist()]
     values = {name: [draw[name] for draw in draws if draw[name] is not None] for name in draws[0]}
     return {name: tuple(np.percentile(np.array(x), [2.5, 97.5]).tolist()) for name, x in values.items() if x}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from eigenturn.evaluation.scoring import Errors, intervals
+from eigenturn.evaluation.scoring import DerComponents, intervals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,9 +19,9 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     )
 
 
-def rate_cells(recordings: Sequence[Errors], names: Iterable[str]) -> list[str]:
+def rate_cells(recordings: Sequence[DerComponents], names: Iterable[str]) -> list[str]:
     """Each pooled rate with its 95% interval, as `2.3 (1.8–2.9)`."""
-    rates, bounds = sum(recordings, Errors()).rates(), intervals(recordings)
+    rates, bounds = sum(recordings, DerComponents()).rates(), intervals(recordings)
     return ["-" if rates[name] is None else with_interval(rates[name] or 0, *bounds[name]) for name in names]
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from eigenturn.audio.media import files_below
 from eigenturn.errors import EigenturnError
 from eigenturn.formats import rttm
-from eigenturn.formats.media import files_below
 from eigenturn.turns import Turn
 
 

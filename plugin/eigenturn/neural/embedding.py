@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Floats
 from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import WIDE_RATE
 from eigenturn.formats.files import file_version
+from eigenturn.numeric.arrays import TINY, Floats
 from eigenturn.turns import Seconds
 
 LEVEL = 0.05  # RMS

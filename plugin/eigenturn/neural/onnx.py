@@ -6,9 +6,9 @@ import kaldi_native_fbank as kaldi
 import numpy as np
 import onnxruntime
 
-from eigenturn.arrays import Floats
 from eigenturn.features import WIDE_RATE
 from eigenturn.neural.embedding import Embedding
+from eigenturn.numeric.arrays import Floats
 
 
 def load(path: Path) -> Embedding:

@@ -5,10 +5,10 @@ from pathlib import Path
 import torch
 from pyannote.audio import Model
 
-from eigenturn.arrays import Floats
 from eigenturn.audio import read_samples
 from eigenturn.features import WIDE_RATE
 from eigenturn.neural.embedding import Embedding
+from eigenturn.numeric.arrays import Floats
 
 
 def load(path: Path) -> Embedding:

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from speechbrain.inference.classifiers import EncoderClassifier
 
-from eigenturn.arrays import Floats
 from eigenturn.neural.embedding import Embedding
+from eigenturn.numeric.arrays import Floats
 
 
 def load(path: Path) -> Embedding:

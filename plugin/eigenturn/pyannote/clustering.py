@@ -7,8 +7,8 @@ from pyannote.audio.pipelines.clustering import BaseClustering
 from pyannote.core import SlidingWindowFeature
 from pyannote.pipeline.parameter import Uniform
 
-from eigenturn.arrays import Floats, Ints
 from eigenturn.clustering import embeddings as methods
+from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.turns import SpeakerCount
 
 

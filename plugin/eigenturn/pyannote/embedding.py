@@ -9,7 +9,7 @@ from torch import Tensor
 
 from eigenturn.features import WIDE_RATE
 from eigenturn.model import load_model
-from eigenturn.tensors import WaveformEncoder
+from eigenturn.torch_embedder import WaveformEncoder
 
 
 class SupervectorEmbedding(Model):

@@ -13,17 +13,18 @@ from pyannote.audio.pipelines.utils.getter import get_model
 from pyannote.core import Annotation, SlidingWindow, SlidingWindowFeature
 from pyannote.pipeline.parameter import Uniform
 
-from eigenturn.arrays import Floats, fuse, one_thread
 from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError
 from eigenturn.features import WIDE_RATE
 from eigenturn.model import load_model
+from eigenturn.numeric.arrays import Floats, fuse
 from eigenturn.presets import load_diarizer
 from eigenturn.pyannote.annotations import turns_of
 from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
 from eigenturn.pyannote.output import OutputErrorRate
+from eigenturn.runtime import one_thread
 from eigenturn.supervectors.masked import generative_vectors, trained_vectors
 from eigenturn.supervectors.speakers import speaker_vectors
 from eigenturn.turns import SpeakerCount

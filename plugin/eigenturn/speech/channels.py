@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.ndimage import distance_transform_cdt, maximum_filter1d, uniform_filter1d
 
-from eigenturn.arrays import TINY, Bools, Floats
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import TINY, Bools, Floats
 from eigenturn.speech.smoothing import Smoothing
 from eigenturn.turns import FrameClock
 

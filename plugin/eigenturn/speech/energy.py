@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eigenturn.arrays import TINY, Bools
 from eigenturn.features import Spectrogram
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import TINY, Bools
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.smoothing import Smoothing
 
 SILENCE = 75  # dB below the loudest frames: digital silence, which says nothing of the background

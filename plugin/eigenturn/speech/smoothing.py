@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, runs
+from eigenturn.numeric.arrays import Bools, Floats, runs
+from eigenturn.numeric.viterbi import viterbi
 from eigenturn.turns import FrameClock, Seconds
-from eigenturn.viterbi import viterbi
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
-from eigenturn.arrays import (
+from eigenturn.features import LEVEL_REACH, FrameMap, Spectrogram, relative_log_power
+from eigenturn.numeric.arrays import (
     TINY,
     Array,
     Bools,
@@ -17,8 +18,7 @@ from eigenturn.arrays import (
     softmax,
     with_margin,
 )
-from eigenturn.features import LEVEL_REACH, FrameMap, Spectrogram, relative_log_power
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.smoothing import Smoothing
 
 BACKGROUND_REACH = 50  # frames

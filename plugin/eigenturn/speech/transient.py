@@ -6,9 +6,9 @@ import numba
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
-from eigenturn.arrays import TINY, Bools, Floats, repeat_edges, slices, sliding_windows, with_margin
 from eigenturn.features import Mfcc, Spectrogram
-from eigenturn.pyramid import Pyramid
+from eigenturn.numeric.arrays import TINY, Bools, Floats, repeat_edges, slices, sliding_windows, with_margin
+from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.smoothing import Smoothing
 
 HOP = 0.02  # seconds

@@ -14,7 +14,7 @@ from speechbrain.utils.distributed import ddp_all_reduce, get_rank
 from speechbrain.utils.epoch_loop import EpochCounter
 from torch.utils.data import DataLoader
 
-from eigenturn.arrays import Floats
+from eigenturn.numeric.arrays import Floats
 
 WARM_UP = 0.05  # of all steps
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from speechbrain.utils.distributed import run_on_main
 
+from eigenturn.data.datasets import Item, folder_items, protocol_items
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.evaluation.datasets import Item, folder_items, protocol_items
 from eigenturn.formats.files import write_atomically
 from eigenturn.formats.manifest import manifest_rows
 from eigenturn.turns import SpeakerCount, Turn

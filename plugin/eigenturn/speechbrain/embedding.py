@@ -4,10 +4,10 @@ import os
 
 from torch import Tensor, nn
 
-from eigenturn.arrays import fuse
 from eigenturn.errors import EigenturnError
 from eigenturn.model import load_model
-from eigenturn.tensors import WaveformEncoder
+from eigenturn.numeric.arrays import fuse
+from eigenturn.torch_embedder import WaveformEncoder
 
 
 class PassThrough(nn.Module):

@@ -16,7 +16,7 @@ from hyperpyyaml import load_hyperpyyaml, resolve_references
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import write_atomically
 from eigenturn.formats.text import read_text
-from eigenturn.telemetry import switch_off_telemetry
+from eigenturn.runtime import switch_off_telemetry
 
 TOP_KEY = re.compile(r"^(\w+)\s*:", re.MULTILINE)
 

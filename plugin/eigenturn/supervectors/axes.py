@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenturn.arrays import Floats
+from eigenturn.numeric.arrays import Floats
 
 
 def principal_axes(vectors: Floats, count: int, iterations: int = 4) -> tuple[Floats, Floats]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints
 from eigenturn.features import Mfcc
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.supervectors.axes import nuisance_axes, remove_axes
 from eigenturn.supervectors.statistics import AlignedFrames
 

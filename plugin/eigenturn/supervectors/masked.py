@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from eigenturn.arrays import Bools, Floats, Ints, slices, unit_length
 from eigenturn.features import Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats, Ints, slices, unit_length
 from eigenturn.supervectors.extractor import SupervectorExtractor
-from eigenturn.supervectors.pieces import Pieces
+from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.statistics import Statistics
 from eigenturn.supervectors.trained import WINDOW, SpeakerModel
 
@@ -17,18 +17,18 @@ def trained_vectors(model: SpeakerModel, spectrogram: Spectrogram, starts: Ints,
     masks, index, speech = _within(spectrogram, starts, masks)
     if not speech.any():
         return np.zeros((*masks.shape[:2], model.narrow.projection.shape[1]), np.float32)
-    pieces = Pieces.cut(speech, WINDOW)
-    wide, vectors = model.hears_wide_band(spectrogram.power, pieces), []
-    for part in slices(len(pieces), 48):
-        grid, inside = pieces[part].grid()
+    segments = Segments.cut(speech, WINDOW)
+    wide, vectors = model.is_wideband(spectrogram.power, segments), []
+    for part in slices(len(segments), 48):
+        grid, inside = segments[part].grid()
         vectors.append(model.embed(model.frames(spectrogram.power, grid, wide), inside, wide))
     windows = np.concatenate(vectors)
-    window_of = np.maximum(np.searchsorted(pieces.starts, np.arange(len(speech)), "right") - 1, 0)
+    window_of = np.maximum(np.searchsorted(segments.starts, np.arange(len(speech)), "right") - 1, 0)
     sums = []
     for frames, own in zip(index, masks, strict=True):
         heard, firsts = np.unique(window_of[frames], return_index=True)
         counts = np.add.reduceat(own, firsts, axis=1, dtype=np.float32)
-        sums.append((counts * (counts / pieces.lengths[heard]) ** (PURITY - 1)) @ windows[heard])
+        sums.append((counts * (counts / segments.lengths[heard]) ** (PURITY - 1)) @ windows[heard])
     return unit_length(np.array(sums, np.float32))
 
 

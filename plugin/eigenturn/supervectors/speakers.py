@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenturn.arrays import Floats
 from eigenturn.audio import Spool
 from eigenturn.features import NARROW_RATE, Filterbank, relative_log_power
+from eigenturn.numeric.arrays import Floats
 from eigenturn.supervectors.trained import SpeakerModel, pooled
 from eigenturn.turns import Turn
 

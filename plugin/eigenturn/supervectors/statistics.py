@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from eigenturn.arrays import Array, Floats, Ints, namespace, runs, slices
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import Array, Floats, Ints, namespace, runs, slices
+from eigenturn.numeric.gmm import Gmm
 
 
 @dataclass(frozen=True)

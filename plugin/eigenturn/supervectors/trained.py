@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from array_api_compat import device
 
-from eigenturn.arrays import Array, Bools, Floats, Ints, contiguous, namespace, slices, unit_length
 from eigenturn.features import FrameMap, relative_log_power
-from eigenturn.gmm import Gmm
-from eigenturn.supervectors.pieces import Pieces
+from eigenturn.numeric.arrays import Array, Bools, Floats, Ints, contiguous, namespace, slices, unit_length
+from eigenturn.numeric.gmm import Gmm
+from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.statistics import AlignedFrames, Statistics
 
 WINDOW = 25  # frames; the mean of such short windows' vectors is better than one vector of a long stretch
@@ -47,7 +47,7 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Whitening:
+class Wccn:
     """Centres projections and evens out how one speaker's vary, so that cosines compare them well."""
 
     mean: Array
@@ -63,8 +63,8 @@ class SpeakerModel:
 
     narrow: Branch
     wide: Branch
-    narrow_whitening: Whitening
-    wide_whitening: Whitening
+    narrow_whitening: Wccn
+    wide_whitening: Wccn
 
     def embed(self, frames: Floats, inside: Bools, wide: bool) -> Floats:
         """A unit vector for each window of (n_windows, n_frames, n_bands), from the frames `inside` it."""
@@ -86,16 +86,16 @@ class SpeakerModel:
         view = FrameMap(branch.frames.weights[:, :width], branch.frames.bias[:width])
         return AlignedFrames.of(view(self.frames(power, index, wide)), ubm)
 
-    def hears_wide_band(self, power: Floats, pieces: Pieces) -> bool:
+    def is_wideband(self, power: Floats, segments: Segments) -> bool:
         """Judged by content: from about 5 to 6.3 kHz there is sound, and it comes and goes as speech does."""
         narrow_bands = len(self.narrow.frames.weights)
-        sample = power[pieces[:: 1 + len(pieces) // 100].frames()]
+        sample = power[segments[:: 1 + len(segments) // 100].frames()]
         upper = sample[:, narrow_bands + 6 : narrow_bands + 12].mean(1)
         quiet, loud = np.percentile(upper, [20, 97])
         return bool(loud > 0.01 * sample[:, :narrow_bands].mean() and loud > 15 * quiet)
 
 
-def pooled(branch: Branch, whitening: Whitening, frames: Array, weights: Array) -> Array:
+def pooled(branch: Branch, whitening: Wccn, frames: Array, weights: Array) -> Array:
     """(batch, n_frames, n_bands) and (batch, n_frames) to unit vectors; zero where all weights are."""
     xp, (batch, count, bands) = namespace(frames), frames.shape
     padding = frames[:, :1] * 0

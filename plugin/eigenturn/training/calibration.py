@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from eigenturn.arrays import Bools, Floats, Ints, gapless, one_hot
-from eigenturn.clustering.matching import partners
 from eigenturn.clustering.pruning import PruningClustering
-from eigenturn.confidence.calibration import Calibration, second_opinion, symptoms
-from eigenturn.evaluation.noises import log_uniform
-from eigenturn.logistic import QuadraticLogistic
+from eigenturn.confidence.calibration import Calibration, confidence_features, second_opinion
+from eigenturn.data.noises import log_uniform
+from eigenturn.numeric.arrays import Bools, Floats, Ints, gapless, one_hot
+from eigenturn.numeric.logistic import QuadraticLogistic
+from eigenturn.numeric.matching import partners
 from eigenturn.training.redundancy import Example
 from eigenturn.training.regression import fit_logistic
 from eigenturn.turns import SpeakerCount
 
-PIECES_PER_LABELLING = 40
+SEGMENTS_PER_LABELLING = 40
 
 Case = tuple[Example, Ints, Floats]
-"""A conversation, labels for its pieces, and their measures."""
+"""A conversation, labels for its segments, and their measures."""
 
 
 def fit_calibration(
@@ -30,12 +30,12 @@ def fit_calibration(
     rng = np.random.default_rng(0)
     own = _fit(_own_cases(examples, clustering, rng), penalty, rng, initial.own if initial else None)
     labellings = ((example, someone_elses_labels(example, clustering, rng)) for example in examples)
-    cases = ((x, labels, second_opinion(x.prints, labels, clustering, own)) for x, labels in labellings)
+    cases = ((x, labels, second_opinion(x.embeddings, labels, clustering, own)) for x, labels in labellings)
     return Calibration(own, _fit(cases, penalty, rng, initial.other if initial else None))
 
 
 def mistakes(example: Example, labels: Ints) -> Bools:
-    """The pieces in which their cluster's speaker says less than someone else."""
+    """The segments in which their cluster's speaker says less than someone else."""
     speakers = partners(one_hot(labels) @ example.scored)[labels]
     said = np.where(speakers >= 0, example.scored[np.arange(len(labels)), speakers], 0)
     return said < 0.9 * example.scored.max(1)
@@ -43,12 +43,12 @@ def mistakes(example: Example, labels: Ints) -> Bools:
 
 def someone_elses_labels(example: Example, clustering: PruningClustering, rng: Generator) -> Ints:
     """What other diarizers give: the truth, or our clusters for some count, with faults of their kinds."""
-    prints, count = example.prints, example.spoken.shape[1]
+    embeddings, count = example.embeddings, example.spoken.shape[1]
     labels = example.spoken.argmax(1)
     if rng.random() < 0.25:
         count = max(1, count + rng.choice([-1, 0, 1, 2]))
-        labels = clustering(prints, SpeakerCount(count, count))
-    stretch, victim = prints.stretches(labels), labels == rng.choice(labels)
+        labels = clustering(embeddings, SpeakerCount(count, count))
+    stretch, victim = embeddings.stretches(labels), labels == rng.choice(labels)
     if rng.random() < 0.15:  # two people merged
         labels = np.where(victim, rng.choice(labels), labels)
     if rng.random() < 0.15:  # one person split, from some moment on or at random
@@ -67,8 +67,12 @@ def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: 
     for example in examples:
         given = max(1, example.spoken.shape[1] + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
         for count in (SpeakerCount(), SpeakerCount(given, given)):
-            labels = clustering(example.prints, count)
-            yield example, labels, symptoms(example.prints, labels, clustering, count == SpeakerCount())
+            labels = clustering(example.embeddings, count)
+            yield (
+                example,
+                labels,
+                confidence_features(example.embeddings, labels, clustering, count == SpeakerCount()),
+            )
 
 
 def _fit(
@@ -77,7 +81,7 @@ def _fit(
     rows = []
     for example, labels, measures in cases:
         speech = example.scored.max(1)
-        picked = rng.permutation(np.flatnonzero(speech > 0))[:PIECES_PER_LABELLING]
+        picked = rng.permutation(np.flatnonzero(speech > 0))[:SEGMENTS_PER_LABELLING]
         rows.append((measures[picked], mistakes(example, labels)[picked], speech[picked]))
     measures, wrong, seconds = (np.concatenate(column) for column in zip(*rows, strict=True))
     return fit_logistic(measures, wrong, seconds, penalty, initial)

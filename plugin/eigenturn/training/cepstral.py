@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.arrays import Floats
-from eigenturn.evaluation.voices import RATE, Voice
+from eigenturn.data.voices import RATE, Voice
 from eigenturn.features import Filterbank, Mfcc
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.arrays import Floats
+from eigenturn.numeric.gmm import Gmm
 from eigenturn.supervectors.extractor import speech_frames
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import Seconds

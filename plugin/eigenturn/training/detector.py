@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from eigenturn.arrays import moving_mean
-from eigenturn.evaluation.acoustics import SOUND_LENGTH, Sounds
-from eigenturn.evaluation.noises import breaths, gusts, impacts, knocks, log_uniform, melody, tones
-from eigenturn.evaluation.simulation import simulate
-from eigenturn.evaluation.voices import Voice, cleanest
+from eigenturn.data.acoustics import SOUND_LENGTH, Sounds
+from eigenturn.data.noises import breaths, gusts, impacts, knocks, log_uniform, melody, tones
+from eigenturn.data.scenes import analyse, random_scene, random_timing
+from eigenturn.data.simulation import simulate
+from eigenturn.data.voices import Voice, cleanest
 from eigenturn.features import Filterbank, FrameMap
+from eigenturn.numeric.arrays import moving_mean
 from eigenturn.speech.trained import N_LEVELS, SUMMARY_REACHES, SpeechModel, detector_inputs, relative_levels
 from eigenturn.training.parameters import GmmParameters, envelope_basis, random_weights, to_numpy
-from eigenturn.training.scenes import analyse, random_scene, random_timing
 
 CLIP_SECONDS = 24
 CROP_FRAMES = 300

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from eigenturn.features import cosine_basis
-from eigenturn.gmm import Gmm
+from eigenturn.numeric.gmm import Gmm
 
 Part = TypeVar("Part")
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from eigenturn.arrays import Bools, Floats, Ints, one_hot
-from eigenturn.clustering.evidence import evidence
+from eigenturn.clustering.merge_features import merge_features
 from eigenturn.clustering.pruning import PruningClustering
-from eigenturn.clustering.voiceprints import Voiceprints
-from eigenturn.diarizers.trained import PIECE
+from eigenturn.data.acoustics import Sounds
+from eigenturn.data.scenes import analyse, random_conversation
+from eigenturn.data.voices import Voice
+from eigenturn.diarizers.trained import SEGMENT
 from eigenturn.errors import EigenturnError
-from eigenturn.evaluation.acoustics import Sounds
-from eigenturn.evaluation.voices import Voice
 from eigenturn.features import Filterbank, Spectrogram
-from eigenturn.logistic import QuadraticLogistic
-from eigenturn.supervectors.pieces import Pieces
+from eigenturn.numeric.arrays import Bools, Floats, Ints, one_hot
+from eigenturn.numeric.logistic import QuadraticLogistic
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.regression import fit_logistic
-from eigenturn.training.scenes import analyse, random_conversation
 from eigenturn.turns import Turn
 
 COLLAR = 0.25  # seconds
@@ -28,31 +28,31 @@ CONTENDERS = 3  # clusters learnt from at each step; the others are not close to
 
 @dataclass(frozen=True)
 class Example:
-    """`spoken` is (n_pieces, n_speakers): the seconds that each person really speaks in each piece.
+    """`spoken` is (n_segments, n_speakers): the seconds that each person really speaks in each segment.
 
     `scored` is the same without the collar at each end of a turn.
     """
 
-    prints: Voiceprints
+    embeddings: SegmentEmbeddings
     spoken: Floats
     scored: Floats
 
     @classmethod
-    def of(cls, prints: Voiceprints, turns: Sequence[Turn]) -> "Example":
-        starts = prints.pieces.starts * prints.clock.hop
+    def of(cls, embeddings: SegmentEmbeddings, turns: Sequence[Turn]) -> "Example":
+        starts = embeddings.segments.starts * embeddings.clock.hop
         names = sorted({turn.speaker for turn in turns})
-        seconds, collars = np.zeros((2, len(prints), len(names))), np.array([[0], [COLLAR]])
+        seconds, collars = np.zeros((2, len(embeddings), len(names))), np.array([[0], [COLLAR]])
         for turn in turns:
-            ends = np.minimum(starts + prints.seconds, turn.end - collars)
+            ends = np.minimum(starts + embeddings.seconds, turn.end - collars)
             seconds[..., names.index(turn.speaker)] += np.maximum(
                 ends - np.maximum(starts, turn.start + collars), 0
             )
-        return cls(prints, *seconds)
+        return cls(embeddings, *seconds)
 
     def redundant(self, labels: Ints) -> Bools:
         """A cluster is if a larger one has the same main speaker, or if it is mostly noise or a mixture."""
         members = one_hot(labels)
-        spoken, seconds = members @ self.spoken, members @ self.prints.seconds
+        spoken, seconds = members @ self.spoken, members @ self.embeddings.seconds
         main, held = spoken.argmax(1), spoken.max(1)
         stray = (held < seconds / 2) & (held < self.spoken.sum(0)[main] / 2)
         rank = np.argsort(np.argsort(seconds, kind="stable"))
@@ -74,8 +74,8 @@ def simulated_examples(
         conversation = random_conversation(pool, sounds, np.random.default_rng([2, index]))
         spectrogram = analyse(conversation, filterbank)
         if conversation.turns and (speech := detector(spectrogram)).any():
-            pieces = Pieces.cut(speech, spectrogram.clock.frames(PIECE))
-            yield Example.of(Voiceprints.extract(speakers, spectrogram, pieces), conversation.turns)
+            segments = Segments.cut(speech, spectrogram.clock.frames(SEGMENT))
+            yield Example.of(SegmentEmbeddings.extract(speakers, spectrogram, segments), conversation.turns)
 
 
 def fit_redundancy(
@@ -90,7 +90,7 @@ def fit_redundancy(
     model = initial
     met: list[tuple[Floats, Bools, Floats]] = []
     unfitted = clustering(QuadraticLogistic(np.zeros(0), np.zeros(0), np.zeros((1, 1))))
-    seeds = [unfitted.seed(example.prints, 1) for example in examples]
+    seeds = [unfitted.seed(example.embeddings, 1) for example in examples]
     for _ in range(rounds):
         for example, labels in zip(examples, seeds, strict=True):
             met += _walk(example, labels, unfitted, model, rng)
@@ -109,14 +109,14 @@ def _walk(
     rng: Generator,
 ) -> Iterator[tuple[Floats, Bools, Floats]]:
     while labels.any():
-        clusters, measures = evidence(example.prints, labels)
+        clusters, measures = merge_features(example.embeddings, labels)
         log_odds = model.log_odds(measures) if model else measures[:, 0] - 0.7
         answers = example.redundant(labels)[clusters]
         top = np.argsort(-log_odds)[:CONTENDERS]
-        yield measures[top], answers[top], one_hot(labels)[clusters[top]] @ example.prints.seconds
+        yield measures[top], answers[top], one_hot(labels)[clusters[top]] @ example.embeddings.seconds
         if not answers.any() and log_odds.max() < 0:
             return
         # Half of the steps are corrected, so that the walk also reaches the right answer.
         if answers.any() and rng.random() < 0.5:
             log_odds = np.where(answers, log_odds, -np.inf)
-        labels = clustering.reassign(example.prints, labels, 1, without=clusters[log_odds.argmax()])
+        labels = clustering.reassign(example.embeddings, labels, 1, without=clusters[log_odds.argmax()])

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from eigenturn.arrays import Bools, Floats
 from eigenturn.errors import EigenturnError
-from eigenturn.logistic import QuadraticLogistic
+from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.numeric.logistic import QuadraticLogistic
 
 
 def fit_logistic(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from eigenturn.features import FrameMap
 from eigenturn.supervectors.statistics import Statistics
-from eigenturn.supervectors.trained import Branch, SpeakerModel, Whitening
+from eigenturn.supervectors.trained import Branch, SpeakerModel, Wccn
 from eigenturn.training.parameters import GmmParameters, Standardise, envelope_basis, random_weights, to_numpy
 from eigenturn.training.speaker_batches import Batch
 
@@ -120,5 +120,5 @@ class SpeakerTraining(nn.Module):
         for norm, vectors in zip(norms, embeddings, strict=True):
             variances, axes = torch.linalg.eigh((vectors[::2] - vectors[1::2]).T.cov())
             matrix = norm.scale[:, None] * axes * (variances / variances.mean() + 0.2) ** -0.5
-            whitenings.append(to_numpy(Whitening(norm.mean, matrix)))
+            whitenings.append(to_numpy(Wccn(norm.mean, matrix)))
         return SpeakerModel(self.narrow.export(), self.wide.export(), *whitenings)

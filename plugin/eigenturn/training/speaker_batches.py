@@ -8,11 +8,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from eigenturn.arrays import Floats, Ints
+from eigenturn.data.acoustics import HERTZ, Sounds, any_of, perturb_rir, random_eq, telephone_band
+from eigenturn.data.voices import RATE, Voice
 from eigenturn.errors import EigenturnError
-from eigenturn.evaluation.acoustics import HERTZ, Sounds, any_of, colouring, position, telephone_band
-from eigenturn.evaluation.voices import RATE, Voice
 from eigenturn.features import Filterbank, relative_log_power
+from eigenturn.numeric.arrays import Floats, Ints
 
 CROP = 10240  # samples; short crops make every frame count, and train better than long ones
 MIN_VOICE = 2 * RATE
@@ -65,7 +65,7 @@ class SpeakerBatches:
         self.max_warp, self.pitch_jitter = round(max_warp / WARP_STEP), pitch_jitter / WARP_STEP
 
         rng = np.random.default_rng(0)
-        seats = np.array([[position(room, rng) for _ in range(SEATS)] for room in sounds.rooms])
+        seats = np.array([[perturb_rir(room, rng) for _ in range(SEATS)] for room in sounds.rooms])
         self.rooms = torch.fft.rfft(torch.from_numpy(seats[..., :CROP]), CROP)
         reach = self.max_warp + round(2 * self.pitch_jitter)
         self.filters = {
@@ -102,12 +102,12 @@ class SpeakerBatches:
     def _setting(self, telephone: bool, rng: Generator) -> _Setting:
         room = self.rooms[rng.integers(len(self.rooms))] if rng.random() < 0.35 else None
         layers = [
-            (self.sounds.beds, 0.75, rng.triangular(-2, 8, 32)),
+            (self.sounds.stationary_noises, 0.75, rng.triangular(-2, 8, 32)),
             (self.sounds.events, 0.3, rng.uniform(3, 22)),
         ]
         noises = [(any_of(kind, rng), snr) for kind, odds, snr in layers if rng.random() < odds]
         cutoff = rng.uniform(4500, 7500) if rng.random() < 0.15 else np.inf  # as low-rate codecs have
-        line = colouring(rng, 1) * (telephone_band(rng) if telephone else 1 / (1 + (HERTZ / cutoff) ** 40))
+        line = random_eq(rng, 1) * (telephone_band(rng) if telephone else 1 / (1 + (HERTZ / cutoff) ** 40))
         return _Setting(room, noises, np.interp(self.centres, HERTZ, line) ** 2)
 
     def _heard(self, voices: Ints, places: Floats, setting: _Setting, rng: Generator) -> Tensor:

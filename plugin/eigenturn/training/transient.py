@@ -8,17 +8,17 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
-from eigenturn.arrays import Bools, Floats
 from eigenturn.clustering.spectral import spectrum
-from eigenturn.evaluation.acoustics import SOUND_LENGTH, Sounds
-from eigenturn.evaluation.noises import impacts, knocks
-from eigenturn.evaluation.simulation import Scene, Timing, simulate
-from eigenturn.evaluation.voices import Voice, cleanest
+from eigenturn.data.acoustics import SOUND_LENGTH, Sounds
+from eigenturn.data.noises import impacts, knocks
+from eigenturn.data.scenes import analyse
+from eigenturn.data.simulation import Scene, Timing, simulate
+from eigenturn.data.voices import Voice, cleanest
 from eigenturn.features import Filterbank
-from eigenturn.gmm import Gmm
-from eigenturn.pyramid import Pyramid, squared_distances
+from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.numeric.gmm import Gmm
+from eigenturn.speech.pyramid import Pyramid, squared_distances
 from eigenturn.speech.transient import HOP, FrameFeatures, TransientModel, coarse_power, likelihood_ratios
-from eigenturn.training.scenes import analyse
 from eigenturn.turns import FrameClock
 
 CLIP_SECONDS = 20

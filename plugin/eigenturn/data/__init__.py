@@ -1,0 +1,1 @@
+"""Data sets, voices, and the simulation of conversations and their acoustics."""

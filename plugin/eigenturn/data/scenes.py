@@ -1,0 +1,70 @@
+"""Random conversations in random conditions, to train on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from eigenturn.audio import open_audio
+from eigenturn.data.acoustics import Sounds
+from eigenturn.data.noises import log_uniform
+from eigenturn.data.simulation import Conversation, Scene, Timing, simulate
+from eigenturn.data.voices import RATE, Voice
+from eigenturn.features import Filterbank, Spectrogram
+
+COUNT_ODDS = (11, 18, 14, 16, 11, 10, 6, 5, 3, 3, 2, 2)  # of 1, 2, 3... speakers
+
+
+def random_timing(rng: Generator) -> Timing:
+    return Timing(
+        turn=log_uniform(rng, 2, 6) if rng.random() < 0.65 else log_uniform(rng, 6, 40),
+        turn_spread=rng.uniform(0.3, 1.0),
+        pause=log_uniform(rng, 0.25, 1.2),
+        no_pause=rng.choice([0, 0.15, 0.3, 0.6]),
+        replies=rng.uniform(0, 0.3),
+        dominance=rng.uniform(0, 1),
+    )
+
+
+def random_scene(rng: Generator) -> Scene:
+    telephone, noisy = rng.random() < 0.35, rng.random() < 0.35
+    return Scene(
+        room=rng.random() < (0.1 if telephone else 0.35 if noisy else 0.65),
+        telephone=telephone,
+        bed_snr=rng.uniform(0, 15) if noisy else rng.uniform(15, 45),
+        event_snr=rng.uniform(8, 28) if rng.random() < 0.25 else None,
+        level_spread=rng.uniform(0, 2 if noisy else 4),
+        colouring=rng.uniform(0, 0.8 if telephone else 0.1),
+        even_spectra=rng.random() < 0.85,
+        speed_spread=0.02,
+        liveliness=rng.triangular(0, 0, 1.5),
+    )
+
+
+def cast(voices: Sequence[Voice], count: int, seconds: float, rng: Generator) -> list[Voice]:
+    """Voices long enough to fill the time, more often than not of similar pitch."""
+    odds = np.minimum([voice.speech_seconds * count / seconds for voice in voices], 1) ** 3
+    if rng.random() < 0.75:
+        pitches = np.log([voice.pitch for voice in voices])
+        odds *= np.exp(-0.5 * ((pitches - rng.choice(pitches, p=odds / odds.sum())) / 0.13) ** 2) + 1e-3
+    return [voices[i] for i in rng.choice(len(voices), min(count, len(voices)), False, odds / odds.sum())]
+
+
+def analyse(conversation: Conversation, filterbank: Filterbank) -> Spectrogram:
+    with open_audio(conversation.samples, RATE) as audio:
+        return filterbank(audio)
+
+
+def random_conversation(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
+    """From 5 s to 7 minutes, with 1 to 12 people."""
+    seconds = log_uniform(rng, 5, 120) if rng.random() < 0.68 else rng.uniform(120, 420)
+    # Talk varies more than the reading that the voices come from.
+    scene = replace(random_scene(rng), liveliness=rng.uniform(0, 2))
+    odds = np.array(COUNT_ODDS)[: max(2, int(seconds / 4))]
+    if scene.telephone:
+        odds[:2] *= (10, 30)  # nearly all calls have two parties, or are a message left
+    count = 1 + rng.choice(len(odds), p=odds / odds.sum())
+    timing, guests = random_timing(rng), rng.choice([0, 0, 0.6, 1]) if count > 2 else 0
+    timing = replace(timing, turn=min(timing.turn, seconds / count / 2), guests=guests)
+    return simulate(cast(voices, count, seconds, rng), seconds, timing, scene, sounds, rng)

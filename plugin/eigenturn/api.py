@@ -10,7 +10,7 @@ from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
 from eigenturn.formats.regions import RttmFiles
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer
-from eigenturn.result import Diarization
+from eigenturn.result import Diarization, Source
 from eigenturn.turns import Region, SpeakerCount, Turn
 
 Speech: TypeAlias = str | os.PathLike[str] | Iterable[Region | Turn]
@@ -46,7 +46,7 @@ def diarize(
         detector: A speech detector in place of the preset's: trained, energy or transient.
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
             from 16 kHz samples to a vector.
-        budget: The largest share of the recording that the embedding may hear.
+        budget: The largest share of the recording that may go through the embedding.
         channels: `auto` diarizes stereo by channel where each holds a party; `separate` always does, and
             `mix` never. A number, from 0, picks one channel.
 
@@ -57,11 +57,9 @@ def diarize(
     diarizer, uri = load_diarizer(config, model, embedding, budget, detector), uri_of(audio)
     with open_audio(audio, sample_rate, channels) as opened:
         result = diarizer(opened, uri, count, _regions(speech, uri))
-    return (
-        replace(result, source=(Path(audio).absolute(), channels))
-        if isinstance(audio, str | os.PathLike)
-        else result
-    )
+    if isinstance(audio, str | os.PathLike):
+        return replace(result, source=Source(Path(audio).absolute(), channels))
+    return result
 
 
 def _regions(speech: Speech | None, uri: str) -> list[Region] | None:

@@ -16,8 +16,8 @@ from timing import cpu_seconds, run_command, write_repeated
 
 import eigenturn
 from eigenturn.audio import read_samples
+from eigenturn.formats.writers import Format
 from eigenturn.numeric.arrays import Floats
-from eigenturn.result import Format
 
 SHORT, MINUTES = 20, 5  # seconds of each file in the batch, and minutes of the other inputs
 INPUTS = {

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from eigenturn.audio import open_audio
-from eigenturn.confidence.gate import doubt
+from eigenturn.confidence.gate import rank_key
 from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import new_figure
 from eigenturn.formats.regions import RttmFiles
@@ -36,7 +36,7 @@ def measure(item: Item, options: argparse.Namespace) -> list[float]:
     errors, figures = item.score(result.turns), result.confidence
     expected = np.nan if figures.expected_error is None else figures.expected_error
     scored = max(errors.speech - errors.missed, 1e-6)
-    return [min(doubt(figures), 1e6), expected, errors.confusion, scored, figures.spectral_ratio or 0]
+    return [min(rank_key(figures), 1e6), expected, errors.confusion, scored, figures.spectral_ratio or 0]
 
 
 def speaker_error(rows: Floats) -> float:

@@ -21,8 +21,9 @@ from eigenturn.errors import EigenturnError
 from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.formats.outputs import OutputFolder
+from eigenturn.formats.writers import Format
 from eigenturn.presets import load_diarizer, preset_names
-from eigenturn.result import Diarization, Format
+from eigenturn.result import Diarization
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.stages import has_setting, with_setting

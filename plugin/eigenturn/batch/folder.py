@@ -11,7 +11,7 @@ from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, summary_csv
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.outputs import OutputFolder, digest
-from eigenturn.result import Format
+from eigenturn.formats.writers import Format
 
 
 class FolderRun:

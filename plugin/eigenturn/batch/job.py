@@ -9,10 +9,11 @@ from eigenturn.audio import Channels, check_channels, open_audio
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
+from eigenturn.formats.writers import Format
 from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
-from eigenturn.result import Confidence, Diarization, Format
+from eigenturn.result import Confidence, Diarization, Source
 from eigenturn.turns import Region, Seconds, SpeakerCount
 
 
@@ -84,7 +85,7 @@ class Job:
         try:
             with open_audio(task.path, channels=self.channels) as audio:
                 result = self.diarizer()(audio, task.uri, self.count, task.regions)
-            result = replace(result, source=(task.path, self.channels))
+            result = replace(result, source=Source(task.path, self.channels))
             facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
             return Outcome(facts, result if self.format is None else result.render(self.format).encode())
         except EigenturnError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Facts
-from eigenturn.confidence.gate import doubt
+from eigenturn.confidence.gate import rank_key
 from eigenturn.formats.labels import csv_rows
 from eigenturn.formats.report import index_page
 
@@ -54,7 +54,9 @@ def index_html(rows: Sequence[Row]) -> bytes:
     def urgency(row: Row) -> float:
         if row.facts is None or row.facts.error:
             return math.inf
-        return min(doubt(row.facts.confidence), 1e6) if row.facts.speakers else -1  # silence is not doubtful
+        return (
+            min(rank_key(row.facts.confidence), 1e6) if row.facts.speakers else -1
+        )  # silence is not doubtful
 
     return _encoded(index_page([row.cells(".html") for row in sorted(rows, key=urgency, reverse=True)]))
 

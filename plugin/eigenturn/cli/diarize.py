@@ -20,7 +20,8 @@ from eigenturn.errors import EigenturnError
 from eigenturn.formats.labels import CSV_HEADER
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.regions import RttmFiles
-from eigenturn.result import Diarization, Format
+from eigenturn.formats.writers import Format
+from eigenturn.result import Diarization
 from eigenturn.turns import SpeakerCount
 
 HOLD_MANY = (None, Format.RTTM, Format.JSON, Format.CSV)

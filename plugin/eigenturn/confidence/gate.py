@@ -52,14 +52,14 @@ class Gate:
         """The same for each of a batch, and `keep_best` too."""
         objections = [self.objection(confidence) for confidence in batch]
         if self.keep_best is not None:
-            ranked = sorted(range(len(batch)), key=lambda index: doubt(batch[index]))
+            ranked = sorted(range(len(batch)), key=lambda index: rank_key(batch[index]))
             for index in ranked[math.ceil(self.keep_best * len(batch) / 100) :]:
                 reason = f"not among the best {self.keep_best:g}% ({_figure(batch[index])})"
                 objections[index] = objections[index] or reason
         return objections
 
 
-def doubt(confidence: Confidence) -> float:
+def rank_key(confidence: Confidence) -> float:
     """A key that sorts one preset's results from the most trusted to the least."""
     if confidence.expected_error is not None:
         return confidence.expected_error

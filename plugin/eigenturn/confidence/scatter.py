@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenturn.confidence.spectral_ratio import MOST_AXES, any_count_ratio, eigenvalue_spread
 from eigenturn.confidence.validity import validity_indices
-from eigenturn.numeric.arrays import TINY, Floats, Ints
-from eigenturn.result import Confidence, Picture
+from eigenturn.numeric.arrays import Floats, Ints
+from eigenturn.result import Confidence, Projection
 from eigenturn.supervectors.axes import principal_axes
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 
@@ -53,15 +53,13 @@ class Scatter:
         }
         return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})
 
-    def picture(self, labels: Ints, names: Mapping[int, str]) -> Picture | None:
+    def projection(self, labels: Ints, names: Mapping[int, str]) -> Projection | None:
         if len(self.vectors) < 3 or self.eigenvalues[0] <= 0:
             return None
         step = -(-len(self.vectors) // MOST_POINTS)
         points = self.vectors[::step] @ principal_axes(self.vectors[::step], 2, iterations=2)[1]
-        points = ((points - points.min(0)) / (np.ptp(points, axis=0) + TINY)).astype(float).round(3)
-        speakers = (names.get(label, "") for label in labels[self.frames[::step]].tolist())
-        eigenvalues = (self.eigenvalues / self.eigenvalues[0]).clip(0).round(3)
-        return Picture(tuple(eigenvalues.tolist()), tuple(zip(*points.T.tolist(), speakers, strict=True)))
+        speakers = tuple(names.get(label, "") for label in labels[self.frames[::step]].tolist())
+        return Projection(self.eigenvalues, points, speakers)
 
 
 def middles(lengths: Ints) -> Ints:

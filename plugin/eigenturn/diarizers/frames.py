@@ -26,8 +26,10 @@ class LabelledFrames:
         names, turns = speaker_names(labels), list[Turn]()
         for own, doubts in zip(labels, self._doubts().reshape(self.channels, -1), strict=True):
             turns += clock.turns(own, duration, None if labelling.doubts is None else doubts, names=names)
-        picture = labelling.scatter.picture(labelling.labels, names) if labelling.scatter else None
-        result = Diarization(uri, duration, tuple(sorted(turns)), labelling.confidence(), picture=picture)
+        projection = labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None
+        result = Diarization(
+            uri, duration, tuple(sorted(turns)), labelling.confidence(), projection=projection
+        )
         return replace(result, neural_seconds=labelling.neural_seconds)
 
     def with_confidences(self, turns: list[Turn]) -> tuple[Turn, ...]:

@@ -6,34 +6,37 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import av
+import numpy as np
 
-from eigenturn.audio import Channels, open_audio
+from eigenturn.audio import open_audio
 from eigenturn.audio.samples import as_frame
+from eigenturn.numeric.arrays import TINY
 from eigenturn.turns import Seconds
+
+if TYPE_CHECKING:
+    from eigenturn.result import Diarization, Projection, Source
 
 DOUBTFUL_TURN = 0.8  # confidence
 LONGEST_EMBEDDED = 3 * 3600  # seconds; browsers choke on more
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#7a5cc7", "#b8860b", "#56b4e9", "#6b6b6b")
 
 
-def report_page(result: Mapping[str, Any], picture: Any, source: tuple[Path, Channels] | None) -> str:
-    talk = dict.fromkeys(result["speakers"], 0.0)
-    for turn in result["turns"]:
-        talk[turn["speaker"]] += turn["end"] - turn["start"]
+def report_page(result: "Diarization") -> str:
+    talk = dict.fromkeys(result.speakers, 0.0)
+    for turn in result.turns:
+        talk[turn.speaker] += turn.duration
     return _template("report.html").render(
-        **result,
+        **result.to_dict(),
         talk=talk,
         colours={speaker: COLOURS[index % len(COLOURS)] for index, speaker in enumerate(talk)},
-        doubtful=[
-            t for t in result["turns"] if t["confidence"] is not None and t["confidence"] < DOUBTFUL_TURN
-        ],
+        doubtful=[t for t in result.turns if t.confidence is not None and t.confidence < DOUBTFUL_TURN],
         doubtful_below=DOUBTFUL_TURN,
-        picture=picture,
-        audio=source and _audio_address(*source, result["duration"]),
+        plots=result.projection and _plots(result.projection),
+        audio=result.source and _audio_address(result.source, result.duration),
     )
 
 
@@ -41,12 +44,25 @@ def index_page(rows: Sequence[Mapping[str, Any]]) -> str:
     return _template("index.html").render(rows=rows)
 
 
-def _audio_address(source: Path, channels: Channels, duration: Seconds) -> str:
+def _plots(projection: "Projection") -> dict[str, Any]:
+    """Bar heights and dot positions, from 0 to 1."""
+    bars = (projection.eigenvalues / projection.eigenvalues[0]).clip(0)
+    dots = (projection.points - projection.points.min(0)) / (np.ptp(projection.points, axis=0) + TINY)
+    return {
+        "bars": bars.astype(float).round(3).tolist(),
+        "dots": list(zip(*dots.T.tolist(), projection.speakers, strict=True)),
+    }
+
+
+def _audio_address(source: "Source", duration: Seconds) -> str:
     """MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
     if duration > LONGEST_EMBEDDED:
-        return source.absolute().as_uri()
+        return source.path.absolute().as_uri()
     content = io.BytesIO()
-    with open_audio(source, channels=channels) as audio, av.open(content, "w", "mp3") as container:
+    with (
+        open_audio(source.path, channels=source.channels) as audio,
+        av.open(content, "w", "mp3") as container,
+    ):
         rate = 8000 if audio.rate <= 8000 else 16000
         stream: Any = container.add_stream(
             "libmp3lame", rate, {"compression_level": "9", "b": str(rate + 8000)}, layout="mono"

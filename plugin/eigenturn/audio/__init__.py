@@ -1,13 +1,14 @@
 """Bytes to samples. Every way into the package reads its audio here."""
 
 from eigenturn.audio.live import Chunks, open_live_audio
-from eigenturn.audio.samples import Audio, Resampler
+from eigenturn.audio.samples import Audio, Channel, Resampler
 from eigenturn.audio.sources import AudioSource, Channels, check_channels, open_audio, read_samples, uri_of
 from eigenturn.audio.spool import Spool, spooled
 
 __all__ = [
     "Audio",
     "AudioSource",
+    "Channel",
     "Channels",
     "Chunks",
     "Resampler",

@@ -46,9 +46,9 @@ def blaming_damage(name: str) -> Iterator[None]:
         raise EigenturnError(f"{name}: the audio is damaged: a part of it cannot be decoded") from error
 
 
-def promised_seconds(container: InputContainer) -> Seconds | None:
+def promised_seconds(container: InputContainer, track: Any) -> Seconds | None:
     """The length that the header states, as against one that FFmpeg guesses from the file's size."""
-    track, kind = container.streams.audio[0], container.format.name.split(",")[0]
+    kind = container.format.name.split(",")[0]
     if (
         kind == "matroska"
         and container.duration

@@ -2,21 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain, groupby
+from contextlib import ExitStack, contextmanager
+from itertools import tee
 from pathlib import Path
 from typing import Any
-from warnings import catch_warnings, filterwarnings
 
 import av
-import numpy as np
-from av.audio.frame import AudioFrame
+from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.stream import Disposition
 
 from eigenturn.audio import damage
-from eigenturn.audio.samples import BLOCK, MAX_CHANNELS, Audio, as_floats, check_length, whole_rate
+from eigenturn.audio.samples import MAX_CHANNELS, Audio, Channel, check_length, whole_rate
+from eigenturn.audio.tracks import SHORTEST_GAP, Track, side_by_side
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.numeric.arrays import Floats, slices
 from eigenturn.turns import Seconds
 
 # Only formats that hold their own sound: a playlist that poses as a recording must not be followed.
@@ -35,33 +34,53 @@ OPTIONS = {
 LIVE_OPTIONS = OPTIONS | {"max_size": "1024", "ignore_length": "1"}
 # Before version 19, PyAV refuses a file whose tags are not UTF-8.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-SHORTEST_GAP = 0.1  # seconds; timestamps jitter by less
-
-Key = tuple[int, Seconds, tuple[str, str, int]]
 
 
 @contextmanager
 def open_file(source: Any, name: str, live: bool = False) -> Iterator[Audio]:
-    """A `live` file gives each block as soon as it has arrived, and may have any length."""
-    with blaming(name):
+    """A `live` file gives each block of its default track as soon as it has arrived, for any length."""
+    with blaming(name), ExitStack() as stack:
         if not live:
             damage.check_framing(source, name)
-        with _open_container(source, name, LIVE_OPTIONS if live else OPTIONS) as container:
-            tracks = container.streams.audio
-            if not tracks or not (codec := tracks[0].codec_context):
-                raise EigenturnError(f"{name}: the file has no sound track that can be decoded")
-            if not codec.rate or not codec.channels:
-                raise EigenturnError(f"{name}: not audio, or its header is damaged")
-            if codec.channels > MAX_CHANNELS:
-                raise EigenturnError(f"{name}: has {codec.channels} channels; the limit is {MAX_CHANNELS}")
-            rate = whole_rate(codec.rate, name)
-            warnings = [f"only the first of its {len(tracks)} sound tracks was heard"] * (len(tracks) > 1)
-            blocks = _blocks(container, name, rate, None if live else BLOCK, warnings)
-            if not live:
-                promised = damage.promised_seconds(container)
-                check_length(promised or 0, name)
-                blocks = damage.counted(blocks, rate, promised, name)
-            yield Audio(name, rate, blocks, codec.channels, warnings=warnings)
+        container = stack.enter_context(_open_container(source, name, LIVE_OPTIONS if live else OPTIONS))
+        streams = _sound_tracks(container, name)[: 1 if live else None]
+        if len(streams) > 1 and isinstance(source, str | os.PathLike) and Path(source).is_file():
+            # With a demuxer each, no track waits in memory for one that is stored later or has ended.
+            demuxers = [stack.enter_context(_open_container(source, name, OPTIONS)) for _ in streams]
+            packets = [demuxer.demux(stream.index) for demuxer, stream in zip(demuxers, streams, strict=True)]
+        else:
+            packets = list(tee(container.demux(*streams), len(streams)))
+        with damage.blaming_damage(name):
+            tracks = [Track(stream, own, name) for stream, own in zip(streams, packets, strict=True)]
+        rate = max(whole_rate(track.rate, name) for track in tracks)
+        layout = tuple(Channel(x, number) for number, track in enumerate(tracks) for x in track.channel_names)
+        if len(layout) > MAX_CHANNELS:
+            raise EigenturnError(f"{name}: has {len(layout)} channels; the limit is {MAX_CHANNELS}")
+        origin, warnings = _origin(container, tracks), list[str]()
+        widths = [len(track.channel_names) for track in tracks]
+        blocks = side_by_side([track.blocks(origin, rate, live, warnings) for track in tracks], widths)
+        if not live:
+            promised = damage.promised_seconds(container, streams[0])
+            check_length(promised or 0, name)
+            blocks = damage.counted(blocks, rate, promised, name)
+        yield Audio(name, rate, blocks, layout, tracks[0].start - origin, warnings=warnings)
+
+
+def _sound_tracks(container: InputContainer, name: str) -> list[AudioStream]:
+    streams = [stream for stream in container.streams.audio if stream.codec_context]
+    if not streams:
+        raise EigenturnError(f"{name}: the file has no sound track that can be decoded")
+    streams = [stream for stream in streams if stream.codec_context.rate and stream.codec_context.channels]
+    if not streams:
+        raise EigenturnError(f"{name}: not audio, or its header is damaged")
+    return sorted(streams, key=lambda stream: not stream.disposition & Disposition.default)
+
+
+def _origin(container: InputContainer, tracks: list[Track]) -> Seconds:
+    """The timestamp at which our clock starts. A film's sound may start after its picture."""
+    sound = min(track.start for track in tracks)
+    picture = (container.start_time or 0) / av.time_base
+    return picture if container.streams.video and sound - picture > SHORTEST_GAP else sound
 
 
 def _open_container(source: Any, name: str, options: dict[str, str]) -> InputContainer:
@@ -70,49 +89,8 @@ def _open_container(source: Any, name: str, options: dict[str, str]) -> InputCon
             raise EigenturnError(f"{name}: the file is empty")
         source = f"file:{os.fspath(source)}"  # or FFmpeg takes `12:30.wav` for a URL
     try:
-        with catch_warnings():
-            filterwarnings("ignore", "The demuxer did not use")  # some options are for WAV alone
-            return av.open(source, mode="r", container_options=options, **ANY_TAGS)
+        return av.open(source, mode="r", options=options, **ANY_TAGS)
     except av.FFmpegError as error:
         if isinstance(error, FileNotFoundError | PermissionError | IsADirectoryError):
             raise
         raise EigenturnError(f"{name}: not audio, or its header is damaged") from error
-
-
-def _blocks(
-    container: InputContainer, name: str, rate: int, size: int | None, warnings: list[str]
-) -> Iterator[Floats]:
-    """Gaps in the timestamps become silence, so that our times stay those of a player."""
-    codec = container.streams.audio[0].codec_context
-    layout, channels, lost = codec.layout, codec.channels, 0.0
-    with damage.blaming_damage(name):
-        for (number, gap, shape), run in groupby(_runs(container), key=lambda pair: pair[0]):
-            lost += gap * bool(number)
-            yield from (
-                np.zeros((channels, part.stop - part.start), np.float32)
-                for part in slices(round(gap * rate), BLOCK)
-            )
-            # Interleaved, because PyAV mishandles planar frames of eight channels or more. Plain 16-bit
-            # PCM comes in large frames already, and passes through.
-            plain = codec.name.startswith("pcm_") and shape[0] == "s16"
-            resampler = av.AudioResampler("s16" if plain else "flt", layout, rate, None if plain else size)
-            for frame in chain((frame for _, frame in run), [None]):
-                for block in resampler.resample(frame):
-                    yield as_floats(block.to_ndarray().reshape(block.samples, -1).T, name)
-    if lost:
-        warnings.append(damage.gap_warning(container, lost, name))
-
-
-def _runs(container: InputContainer) -> Iterator[tuple[Key, AudioFrame]]:
-    """Each frame, after a key that changes at a gap or with the format: a number, the gap, and the format."""
-    # A film's sound may start after its picture.
-    expected = (container.start_time or 0) / av.time_base if container.streams.video else None
-    key: Key = (-1, 0, ("", "", 0))
-    for frame in container.decode(audio=0):
-        time = None if frame.pts is None else frame.time
-        gap = 0 if time is None or expected is None else time - expected
-        shape = (frame.format.name, frame.layout.name, frame.rate)
-        if gap > SHORTEST_GAP or shape != key[2]:
-            key = (key[0] + 1, gap * (gap > SHORTEST_GAP), shape)
-        expected = None if time is None else time + frame.samples / frame.rate
-        yield key, frame

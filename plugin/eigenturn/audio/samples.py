@@ -21,8 +21,22 @@ MAX_AMPLITUDE = 1e12  # the power spectrum of anything louder overflows float32
 
 
 @dataclass(frozen=True)
+class Channel:
+    """`name` is FFmpeg's for its place in the layout (FL, FR, FC, LFE...), or empty where none is stated.
+
+    Sound tracks are numbered from 0, the default one first.
+    """
+
+    name: str = ""
+    track: int = 0
+
+
+@dataclass(frozen=True)
 class Audio:
     """An open recording: (n_channels, n_samples) blocks at its own rate, which can be read once.
+
+    The channels are those of all its sound tracks, in the order of `layout`, on one clock. A film's
+    clock is its picture's, so the blocks begin with silence if its default track begins `start` later.
 
     `apart` says whether each channel holds one party; None leaves that to be found out. `warnings`
     grows as the blocks are read.
@@ -31,9 +45,14 @@ class Audio:
     name: str
     rate: int
     native_blocks: Iterator[Floats]
-    channels: int = 1
+    layout: tuple[Channel, ...] = (Channel(),)
+    start: Seconds = 0.0
     apart: bool | None = None
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def channels(self) -> int:
+        return len(self.layout)
 
     def blocks(self, rate: int) -> Iterator[Floats]:
         """Mono."""

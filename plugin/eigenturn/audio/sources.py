@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenturn.audio.decoding import open_file
-from eigenturn.audio.samples import BLOCK, Audio, as_floats, channels_first, check_length, whole_rate
+from eigenturn.audio.samples import BLOCK, Audio, Channel, as_floats, channels_first, check_length, whole_rate
 from eigenturn.errors import EigenturnError
 from eigenturn.numeric.arrays import Floats, slices
 
 AudioSource: TypeAlias = str | os.PathLike[str] | IO[bytes] | ArrayLike
 Channels: TypeAlias = str | int
-"""One of `APART`, or the number of the only channel to hear."""
+"""One of `APART`, or the number of the only channel to read."""
 
 APART = {"auto": None, "mix": False, "separate": True}
 
@@ -38,7 +38,7 @@ def open_audio(
     blocks = (
         as_floats(samples[:, part], name) for part in slices(samples.shape[1] * bool(len(samples)), BLOCK)
     )
-    yield _with_channels(Audio(name, rate, blocks, len(samples)), channels)
+    yield _with_channels(Audio(name, rate, blocks, (Channel(),) * len(samples)), channels)
 
 
 def read_samples(source: AudioSource, rate: int, sample_rate: int | None = None) -> Floats:
@@ -69,6 +69,5 @@ def _with_channels(audio: Audio, channels: Channels) -> Audio:
         return replace(audio, apart=APART[channels])
     if channels >= audio.channels:
         raise EigenturnError(f"{audio.name}: no channel {channels}; it has 0 to {audio.channels - 1}")
-    return replace(
-        audio, native_blocks=(block[channels : channels + 1] for block in audio.native_blocks), channels=1
-    )
+    blocks = (block[channels : channels + 1] for block in audio.native_blocks)
+    return replace(audio, native_blocks=blocks, layout=(audio.layout[channels],))

@@ -24,7 +24,7 @@ from eigenturn.speechbrain.brains import EmBrain, GradientBrain
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.cepstral import voice_frames
-from eigenturn.training.redundancy import simulated_examples
+from eigenturn.training.redundancy import UNTRAINED, simulated_examples
 
 KEYS = [
     *("data_folder", "manifest", "noise_folder", "output_folder", "save_folder", "skip_prep", "train_logger"),
@@ -126,8 +126,11 @@ def main() -> None:
     if not if_main_process():
         return
     filterbank, conversations = hparams["filterbank"], hparams["count_conversations"]
+    segment = (hparams["initial"].redundancy if hparams["initial"] else UNTRAINED).segment
     examples = list(
-        simulated_examples(held_out, sounds, filterbank, TrainedDetector(speech), speakers, conversations)
+        simulated_examples(
+            held_out, sounds, filterbank, TrainedDetector(speech), speakers, conversations, segment
+        )
     )
     redundancy, fit_calibration = hparams["fit_redundancy"](examples), hparams["fit_calibration"]
     calibration = fit_calibration and fit_calibration(examples, hparams["clustering"](redundancy))

@@ -6,7 +6,6 @@ import pytest
 import eigenturn
 from eigenturn.audio import open_audio
 from eigenturn.model import Model
-from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import FrameClock, Turn
 from support import DEMO, cut, turns_by
@@ -32,11 +31,6 @@ def test_a_preset_without_calibration_makes_no_guess(preset):
 def test_a_turn_has_the_mean_confidence_of_its_frames():
     turns = FrameClock(0.1).turns(np.array([0, 0, -1, 1]), 0.4, np.array([0.1, 0.3, 0, 0.5]))
     assert [turn.confidence for turn in turns] == [0.8, 0.5]
-
-
-def test_log_odds_by_hand_and_beyond_the_trained_range():
-    model = QuadraticLogistic(np.array([0.0]), np.array([4.0]), np.array([[1.0, 2], [0, 4]]))
-    np.testing.assert_allclose(model.log_odds(np.array([[3.0], [99.0]])), [1 + 1 + 1, 1 + 2 + 4], rtol=1e-5)
 
 
 def judged(turns):

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from eigenturn.clustering.merge_features import merge_features
+from eigenturn.clustering.merge_model import MergeModel
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
-from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.numeric.viterbi import viterbi
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
@@ -29,7 +28,7 @@ class PruningClustering:
     speaker; a second of speech scores `sharpness` times its cosine with a cluster.
     """
 
-    model: QuadraticLogistic
+    model: MergeModel
     threshold: float = 0.0
     sharpness: float = 40.0
     switch_cost: float = 7.0
@@ -68,9 +67,9 @@ class PruningClustering:
     ) -> Ints:
         """`doubt` gives log odds to add for each cluster of a labelling."""
         while labels.max() + 1 > count.least:
-            clusters, measures = merge_features(embeddings, labels)
+            clusters, learnt = self.model(embeddings, labels)
             further = embeddings.redundancy(labels) + (doubt(labels) if doubt else 0)
-            log_odds = self.model.log_odds(measures) + further[clusters]
+            log_odds = learnt + further[clusters]
             if log_odds.max() <= self.threshold and labels.max() + 1 == count.clamp(labels.max() + 1):
                 break
             labels = self.reassign(embeddings, labels, count.least, without=clusters[log_odds.argmax()])

@@ -16,7 +16,6 @@ from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import SpeakerCount
 
-SEGMENT = 1.0  # seconds; the count and the calibration are trained on segments of this length
 PARTY_CAUTION = 4.0  # log odds
 RESEGMENTATION = Resegmentation(TurnModel(switch_cost=42, pause_switch_cost=8, min_turn=0.2), passes=1)
 
@@ -49,7 +48,7 @@ class TrainedMethod(Method):
         return labelling(embeddings, frames, self.doubts(embeddings, labels, count))
 
     def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
-        segments = Segments.cut(speech, spectrogram.clock.frames(SEGMENT), labels)
+        segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment), labels)
         embeddings = SegmentEmbeddings.extract(self.speakers, spectrogram, segments)
         return labelling(
             embeddings, labels, self.outside_doubts(embeddings, labels[middles(segments.lengths)])
@@ -62,7 +61,9 @@ class TrainedMethod(Method):
 
     def doubts(self, embeddings: SegmentEmbeddings, labels: Ints, count: SpeakerCount) -> Floats | None:
         return (
-            self.calibration.doubts(embeddings, labels, self.clustering, count) if self.calibration else None
+            self.calibration.error_probabilities(embeddings, labels, self.clustering, count)
+            if self.calibration
+            else None
         )
 
     def outside_doubts(self, embeddings: SegmentEmbeddings, labels: Ints) -> Floats | None:
@@ -70,7 +71,7 @@ class TrainedMethod(Method):
         return self.calibration.judge(embeddings, labels, self.clustering) if self.calibration else None
 
     def embed(self, spectrogram: Spectrogram, speech: Bools, wide: bool | None = None) -> SegmentEmbeddings:
-        segments = Segments.cut(speech, spectrogram.clock.frames(SEGMENT))
+        segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment))
         return SegmentEmbeddings.extract(self.speakers, spectrogram, segments, wide)
 
     def resegment(

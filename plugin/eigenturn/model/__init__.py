@@ -1,27 +1,27 @@
-"""The trained model, and its file."""
+"""The trained model, and what its file calls each part."""
 
-import json
 import os
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_args, get_type_hints
+from typing import Self
 
-import numpy as np
-import safetensors
-import safetensors.numpy
+from safetensors import SafetensorError
 
+from eigenturn.clustering.merge_model import MergeModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.features import Filterbank, Mfcc
-from eigenturn.formats.files import write_atomically
+from eigenturn.features import Filterbank, FrameMap, Mfcc
+from eigenturn.model import storage
+from eigenturn.model.migrations import FORMAT_VERSION, migrate
+from eigenturn.model.storage import Kind
 from eigenturn.numeric.arrays import Floats
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.numeric.logistic import QuadraticLogistic
+from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.trained import SpeechModel
-from eigenturn.speech.transient import TransientModel
-from eigenturn.supervectors.trained import SpeakerModel
+from eigenturn.speech.transient import FrameFeatures, TransientModel
+from eigenturn.supervectors.trained import Branch, SpeakerModel, Wccn
 
-FORMAT_VERSION = 1
 FILE_NAME = "model.safetensors"
 BUNDLED = Path(__file__).parent / FILE_NAME
 
@@ -43,7 +43,7 @@ class Model:
     filterbank: Filterbank
     speech: SpeechModel
     speakers: SpeakerModel
-    redundancy: QuadraticLogistic
+    redundancy: MergeModel
     calibration: Calibration | None
     cepstral: CepstralModel
     transient: TransientModel
@@ -53,29 +53,51 @@ class Model:
         path = model_file(path)
         with blaming(path):
             path.stat()
-        with blaming(f"{path}: not an eigenturn model", safetensors.SafetensorError, KeyError, ValueError):
-            with safetensors.safe_open(path, framework="numpy") as file:
-                header = json.loads((file.metadata() or {})["eigenturn"])
-                names = file.keys()
-                arrays = {name: file.get_tensor(name).astype(np.float32) for name in names}
-            if header["format_version"] != FORMAT_VERSION:
+        with blaming(f"{path}: not an eigenturn model", SafetensorError, KeyError, TypeError, ValueError):
+            version = storage.read_version(path)
+            if version > FORMAT_VERSION:
                 raise EigenturnError(
-                    f"{path}: the model has format {header['format_version']}, and this release reads "
-                    f"format {FORMAT_VERSION}; upgrade eigenturn"
+                    f"{path}: the model has format {version}, and this release reads formats up to "
+                    f"{FORMAT_VERSION}; upgrade eigenturn"
                 )
-            model: Self = _assemble(cls, header["settings"] | arrays)
-        return model
+            tree = storage.read(path)
+            migrate(tree, version)
+            try:
+                return storage.from_tree(tree, SCHEMA)
+            except storage.UnknownPartError as part:
+                raise EigenturnError(
+                    f"{path}: the model has a part `{part}`, which this release lacks; upgrade eigenturn"
+                ) from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        leaves = _flatten(self)
-        arrays = {
-            name: np.ascontiguousarray(x, np.float32)
-            for name, x in leaves.items()
-            if isinstance(x, np.ndarray)
-        }
-        settings = {name: value for name, value in leaves.items() if name not in arrays}
-        header = json.dumps({"format_version": FORMAT_VERSION, "settings": settings})
-        write_atomically(Path(path), safetensors.numpy.save(arrays, metadata={"eigenturn": header}))
+        storage.write(Path(path), FORMAT_VERSION, storage.to_tree(self, SCHEMA))
+
+
+# These names are the file's. When a field is renamed, write `entry="new_field"`.
+# A new kind needs only a line here, and a new entry only its name and a default for its field.
+# Any other change needs a migration.
+SCHEMA = {
+    "model": Kind(
+        Model, "filterbank", "speech", "speakers", "redundancy", "calibration", "cepstral", "transient"
+    ),
+    "filterbank": Kind(Filterbank, "window", "hop", "narrow_bands", "wide_bands"),
+    "frame_map": Kind(FrameMap, "weights", "bias"),
+    "gmm": Kind(Gmm, "weights", "means", "variances"),
+    "gmm_vad": Kind(SpeechModel, "frames", "background", "sounds", "summary", "classes"),
+    "extractor": Kind(
+        SpeakerModel, "narrow", "wide", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
+    ),
+    "linear_branch": Kind(Branch, "frames", "ubms", "projection", "relevance"),
+    "wccn": Kind(Wccn, "mean", "matrix"),
+    "merge_model": Kind(MergeModel, "classifier", "segment", "pitch_bands"),
+    "calibration": Kind(Calibration, "own", "other"),
+    "quadratic_logistic": Kind(QuadraticLogistic, "features", "lowest", "highest", "weights"),
+    "cepstral": Kind(CepstralModel, "filterbank", "mfcc", "ubm", "nap"),
+    "mfcc": Kind(Mfcc, "coefficients", "derivatives", "absolute"),
+    "transient_vad": Kind(TransientModel, "features", "pyramid"),
+    "transient_features": Kind(FrameFeatures, "coefficients", "absolute", "softness", "stride"),
+    "pyramid": Kind(Pyramid, "points", "residuals", "widest"),
+}
 
 
 def load_model(path: str | os.PathLike[str] | None) -> Model:
@@ -86,20 +108,3 @@ def load_model(path: str | os.PathLike[str] | None) -> Model:
 def model_file(path: str | os.PathLike[str]) -> Path:
     """A model is named by its file, or by the folder that training wrote it to."""
     return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-
-
-def _flatten(part: Any, prefix: str = "") -> dict[str, Any]:
-    leaves: dict[str, Any] = {}
-    for field in fields(part):
-        value, name = getattr(part, field.name), prefix + field.name
-        leaves |= _flatten(value, f"{name}.") if is_dataclass(value) else {name: value}
-    return leaves
-
-
-def _assemble(kind: Any, leaves: dict[str, Any], prefix: str = "") -> Any:
-    parts = {}
-    for name, hint in get_type_hints(kind).items():
-        inner = next(filter(is_dataclass, (hint, *get_args(hint))), None)  # `Part` or `Part | None`
-        is_leaf = inner is None or prefix + name in leaves
-        parts[name] = leaves[prefix + name] if is_leaf else _assemble(inner, leaves, f"{prefix}{name}.")
-    return kind(**parts)

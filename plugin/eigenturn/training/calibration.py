@@ -6,9 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from eigenturn.clustering.pruning import PruningClustering
-from eigenturn.confidence.calibration import Calibration, confidence_features, second_opinion
+from eigenturn.confidence.calibration import Calibration
+from eigenturn.confidence.confidence_features import confidence_features, second_opinion
 from eigenturn.data.noises import log_uniform
-from eigenturn.numeric.arrays import Bools, Floats, Ints, gapless, one_hot
+from eigenturn.numeric.arrays import Bools, Ints, gapless, one_hot
+from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.numeric.matching import partners
 from eigenturn.training.redundancy import Example
@@ -17,8 +19,8 @@ from eigenturn.turns import SpeakerCount
 
 SEGMENTS_PER_LABELLING = 40
 
-Case = tuple[Example, Ints, Floats]
-"""A conversation, labels for its segments, and their measures."""
+Case = tuple[Example, Ints, FeatureTable]
+"""A conversation, labels for its segments, and their features."""
 
 
 def fit_calibration(
@@ -76,12 +78,14 @@ def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: 
 
 
 def _fit(
-    cases: Iterable[Case], penalty: float, rng: Generator, initial: QuadraticLogistic | None
+    cases: Iterable[Case], penalty: float, rng: Generator, initial: Classifier | None
 ) -> QuadraticLogistic:
     rows = []
-    for example, labels, measures in cases:
+    for example, labels, table in cases:
         speech = example.scored.max(1)
         picked = rng.permutation(np.flatnonzero(speech > 0))[:SEGMENTS_PER_LABELLING]
-        rows.append((measures[picked], mistakes(example, labels)[picked], speech[picked]))
-    measures, wrong, seconds = (np.concatenate(column) for column in zip(*rows, strict=True))
-    return fit_logistic(measures, wrong, seconds, penalty, initial)
+        rows.append((table.rows(picked), mistakes(example, labels)[picked], speech[picked]))
+    tables, wrong, seconds = zip(*rows, strict=True)
+    return fit_logistic(
+        FeatureTable.concatenate(tables), np.concatenate(wrong), np.concatenate(seconds), penalty, initial
+    )

@@ -7,28 +7,29 @@ from sklearn.linear_model import LogisticRegression
 
 from eigenturn.errors import EigenturnError
 from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.logistic import QuadraticLogistic
 
 
 def fit_logistic(
-    measures: Floats,
+    table: FeatureTable,
     answers: Bools,
     importance: Floats,
     penalty: float,
-    initial: QuadraticLogistic | None = None,
+    initial: Classifier | None = None,
 ) -> QuadraticLogistic:
-    """Given an `initial` model, only the slope and offset of its log odds are fitted."""
+    """Given an `initial` logistic model, only the slope and offset of its log odds are fitted."""
     if answers.all() or not answers.any():
         raise EigenturnError("the held-out voices are too few or too short to make conversations of")
-    if initial is not None:
+    if isinstance(initial, QuadraticLogistic):
         line = LogisticRegression(C=1 / penalty)
-        line.fit(initial.log_odds(measures)[:, None], answers, importance / importance.mean())
+        line.fit(initial.log_odds(table)[:, None], answers, importance / importance.mean())
         weights = initial.weights * line.coef_[0, 0]
         weights[0, 0] += line.intercept_[0]
         return replace(initial, weights=weights)
-    lowest, highest = np.percentile(measures, [0.05, 99.95], axis=0)
-    model = QuadraticLogistic(lowest, highest, np.zeros((len(lowest) + 1,) * 2))
-    terms, (rows, columns) = model.terms(measures), np.triu_indices(len(lowest) + 1)
+    lowest, highest = np.percentile(table.values, [0.05, 99.95], axis=0)
+    model = QuadraticLogistic(table.names, lowest, highest, np.zeros((len(lowest) + 1,) * 2))
+    terms, (rows, columns) = model.terms(table), np.triu_indices(len(lowest) + 1)
     # Scaled up, plain terms are penalised less than products.
     scale = np.where(rows == 0, 3, 1)
     regression = LogisticRegression(C=1 / penalty, fit_intercept=False, solver="newton-cholesky")

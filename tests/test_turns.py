@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from eigenturn import EigenturnError, Turn
+from eigenturn.activity import Activity
 from eigenturn.turns import FrameClock, SpeakerCount
 
 
 def test_labels_become_turns_numbered_by_first_word_and_cut_at_the_end():
-    assert FrameClock(0.1).turns(np.array([-1, 5, 5, 2, -1, 5]), 0.55) == (
+    assert FrameClock(0.1).turns(Activity.of_labels(np.array([-1, 5, 5, 2, -1, 5])), 0.55) == (
         Turn(0.1, 0.3, "SPEAKER_00"),
         Turn(0.3, 0.4, "SPEAKER_01"),
         Turn(0.5, 0.55, "SPEAKER_00"),

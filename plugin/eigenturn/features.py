@@ -1,9 +1,9 @@
 """Samples to frames: band powers, and the cepstra made from them."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain
 
 import numpy as np
 
@@ -29,6 +29,15 @@ WIDE_RATE = 16000
 LEVEL_REACH = 25  # frames
 CHUNK = 1 << 16  # samples transformed at once, few enough to stay in the CPU's cache
 
+UPPER_BANDS = slice(6, 12)  # of the wide bands: about 5 to 6.3 kHz
+UPPER_LEVEL = 0.01  # of the telephone band's mean power, which their loud frames must reach
+UPPER_RANGE = 15  # how much more power their loud frames must have than their quiet ones
+
+# Relative log power is (log(power / level + FLOOR) + SHIFT) / SCALE, which runs from about -1.7 to 2.
+FLOOR = 1e-4
+SHIFT = 4
+SCALE = 3
+
 
 @dataclass(frozen=True)
 class Spectrogram:
@@ -42,6 +51,21 @@ class Spectrogram:
     @property
     def clock(self) -> FrameClock:
         return self.filterbank.clock
+
+    def telephone_power(self) -> Floats:
+        """Each frame's, over the telephone band."""
+        narrow_bands = self.filterbank.narrow_bands
+        return self.power[:, :narrow_bands] @ np.ones(narrow_bands, np.float32)
+
+    def relative_log_power(self, index: Ints, n_bands: int) -> Floats:
+        """Of the frames that `index` numbers, in their lowest `n_bands`."""
+        return relative_log_power(self.power[:, :n_bands], self.filterbank.narrow_bands, index)
+
+    def is_wideband(self, speech: Ints) -> bool:
+        """Whether in these frames the upper bands have sound that comes and goes as speech does."""
+        narrow, wide = np.split(self.power[speech], [self.filterbank.narrow_bands], axis=1)
+        quiet, loud = np.percentile(wide[:, UPPER_BANDS].mean(1), [20, 97])
+        return bool(loud > UPPER_LEVEL * narrow.mean() and loud > UPPER_RANGE * quiet)
 
 
 @dataclass(frozen=True)
@@ -74,27 +98,17 @@ class Filterbank:
 
     def __call__(self, audio: Audio) -> Spectrogram:
         """Of the channels' mix."""
-        return self._analyse(audio, (mono(block)[None] for block in audio.native_blocks), 1)[0]
+        analyser = Analyser(self, audio.rate)
+        for block in audio.native_blocks:
+            analyser.feed(mono(block))
+        return analyser.finish()
 
     def by_channel(self, audio: Audio) -> list[Spectrogram]:
-        return self._analyse(audio, audio.native_blocks, audio.channels)
-
-    def _analyse(self, audio: Audio, blocks: Iterator[Floats], channels: int) -> list[Spectrogram]:
-        rate, n_samples = self.rate_for(audio.rate), 0
-        # A bytearray grows in place; joining a list of blocks would double the peak memory.
-        lines = [
-            (Resampler(audio.rate, rate), Framer(self, rate, CHUNK), bytearray()) for _ in range(channels)
-        ]
-        for block in chain(blocks, [None]):
-            for index, (resampler, framer, buffer) in enumerate(lines):
-                parts = resampler(None if block is None else block[index])
-                n_samples += 0 if index else sum(map(len, parts))
-                for part in [*parts, None] if block is None else parts:
-                    for power in framer(part):
-                        buffer += power.data
-        n_frames = -(-n_samples // round(self.hop * rate))
-        powers = (np.frombuffer(buffer, np.float32).reshape(-1, self.n_bands) for *_, buffer in lines)
-        return [Spectrogram(power[:n_frames], self, n_samples / rate) for power in powers]
+        analysers = [Analyser(self, audio.rate) for _ in range(audio.channels)]
+        for block in audio.native_blocks:
+            for analyser, samples in zip(analysers, block, strict=True):
+                analyser.feed(samples)
+        return [analyser.finish() for analyser in analysers]
 
     def rate_for(self, native_rate: int) -> int:
         """The lowest rate that holds all the bands that a recording has."""
@@ -120,6 +134,47 @@ class Filterbank:
         triangles = [np.interp(hertz, edges[i : i + 3], [0, 1, 0]) for i in range(len(edges) - 2)]
         emphasis = np.minimum(1 + (edges[1:-1] / 700) ** 2, 40)
         return (np.stack(triangles, axis=1) * emphasis).astype(np.float32)
+
+
+class Analyser:
+    """Mono blocks at `native_rate`, as they are read, to a spectrogram."""
+
+    def __init__(self, filterbank: Filterbank, native_rate: int) -> None:
+        self._filterbank = filterbank
+        self._rate = filterbank.rate_for(native_rate)
+        self._resampler = Resampler(native_rate, self._rate)
+        self._framer = Framer(filterbank, self._rate, CHUNK)
+        self._n_samples = 0
+        # A bytearray grows in place; joining a list of blocks would double the peak memory.
+        self._power = bytearray()
+
+    def feed(self, block: Floats | None) -> None:
+        for part in self._resampler(block):
+            self._n_samples += len(part)
+            self._frame(part)
+
+    def finish(self) -> Spectrogram:
+        self.feed(None)
+        self._frame(None)
+        n_frames = math.ceil(self._n_samples / round(self._filterbank.hop * self._rate))
+        power = np.frombuffer(self._power, np.float32).reshape(-1, self._filterbank.n_bands)
+        return Spectrogram(power[:n_frames], self._filterbank, self._n_samples / self._rate)
+
+    def _frame(self, samples: Floats | None) -> None:
+        for power in self._framer(samples):
+            self._power += power.data
+
+
+def analysed(audio: Audio, filterbank: Filterbank) -> tuple[Audio, Analyser]:
+    """The same recording, and an analyser that is fed the channels' mix as that is read."""
+    analyser = Analyser(filterbank, audio.rate)
+
+    def blocks() -> Iterator[Floats]:
+        for block in audio.native_blocks:
+            analyser.feed(mono(block))
+            yield block
+
+    return replace(audio, native_blocks=blocks()), analyser
 
 
 class Framer:
@@ -180,8 +235,12 @@ class FrameMap:
     weights: Array
     bias: Array
 
+    @property
+    def n_inputs(self) -> int:
+        return len(self.weights)
+
     def __call__(self, frames: Array) -> Array:
-        mapped = frames[..., : len(self.weights)] @ self.weights
+        mapped = frames[..., : self.n_inputs] @ self.weights
         mapped += self.bias
         return mapped
 
@@ -199,17 +258,17 @@ def relative_log_power(
     if index is not None:
         start = max(index.min() - LEVEL_REACH, 0)
         power, index = power[start : index.max() + LEVEL_REACH + 1], index - start
-    weights = like((np.arange(power.shape[-1])[:, None] < narrow_bands) / narrow_bands, power)
+    weights = like(np.where(np.arange(power.shape[-1])[:, None] < narrow_bands, 1 / narrow_bands, 0), power)
     # Running sums in single precision would lose a quiet stretch that follows a loud one.
     level = xp.abs(moving_mean(xp.astype(power @ weights, xp.float64), LEVEL_REACH)) + TINY
     gain = xp.astype(1 / level, power.dtype)
     if present is not None:
         gain = gain * moving_mean(present[..., None], LEVEL_REACH) * present[..., None]
     relative = power * gain if index is None else power[index] * gain[index]
-    relative += 1e-4
+    relative += FLOOR
     logs = xp.log(relative)
-    logs += 4
-    logs *= 1 / 3
+    logs += SHIFT
+    logs *= 1 / SCALE
     return logs
 
 

@@ -10,6 +10,7 @@ from hyperpyyaml import load_hyperpyyaml
 
 from eigenturn.diarizers.diarizer import Detector, Diarizer
 from eigenturn.diarizers.hybrid import HybridMethod
+from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import file_version
 from eigenturn.model import BUNDLED, Model, model_file
@@ -17,6 +18,7 @@ from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.speech.energy import EnergyDetector
 from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speech.transient import TransientDetector
+from eigenturn.supervectors.speakers import SpeakerEmbedder
 
 HPARAMS = Path(__file__).parent / "hparams"
 """In a checkout, a link to the folder at the top; the wheel holds a copy."""
@@ -83,4 +85,7 @@ def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
     diarizer = stages.get("diarizer")
     if not isinstance(diarizer, Diarizer):
         raise EigenturnError(f"{config}: needs a `diarizer` entry that builds a Diarizer, as presets do")
-    return diarizer
+    if isinstance(diarizer.method, TrainedMethod):
+        return diarizer
+    model = Model.load(weights)
+    return replace(diarizer, speaker_embedder=SpeakerEmbedder(model.filterbank, model.speakers))

@@ -49,7 +49,8 @@ class Source:
 class Diarization:
     """Who spoke when in one recording. `warnings` says where a request could not be met.
 
-    `neural_seconds` is how much of the audio went through a neural embedding.
+    `neural_seconds` is how much of the audio went through a neural embedding. `speaker_embeddings` has a
+    unit vector for each speaker; any two from one model compare by cosine. No output holds them.
     """
 
     uri: str
@@ -58,6 +59,7 @@ class Diarization:
     confidence: Confidence
     warnings: tuple[str, ...] = ()
     neural_seconds: Seconds = 0.0
+    speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
     source: Source | None = field(default=None, compare=False, repr=False)
 

@@ -6,6 +6,7 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigenturn.activity import Activity
 from eigenturn.audio import Chunks, Resampler
 from eigenturn.diarizers.online.diarizer import OnlineDiarizer
 from eigenturn.errors import EigenturnError
@@ -24,7 +25,7 @@ class Stream:
 
     Args:
         sample_rate: The rate of the samples, in Hz.
-        latency: After the prefix, the most audio that is heard past a moment before it is labelled.
+        latency: After the prefix, the most audio that is read past a moment before it is labelled.
         num_speakers: The number of speakers, if known. Nobody is split up to reach it while audio comes.
         config: A hyperpyyaml file with the default preset's method.
         model: A trained model's file or folder, in place of the bundled one.
@@ -53,13 +54,13 @@ class Stream:
         self._resampler = Resampler(self._chunks.rate, rate)
         self._framer = Framer(diarizer.filterbank, rate, chunk=None)
         self._no_frames = np.zeros((0, diarizer.filterbank.n_bands), np.float32)
-        self._heard: Seconds = 0
+        self._elapsed: Seconds = 0
         self._labelled, self._finished = 0, False
         self._names: dict[int, str] = {}
 
     @property
     def prefix(self) -> Seconds | None:
-        """The seconds that had been heard when the first turns were given; None until then."""
+        """The seconds that had been fed when the first turns were given; None until then."""
         return self._online.prefix
 
     def feed(self, samples: ArrayLike) -> list[Turn]:
@@ -72,7 +73,7 @@ class Stream:
         for block in self._chunks.feed(samples):
             with one_thread():
                 power = self._frames(block)
-                due = math.ceil((self._heard - self._lookahead) / self._clock.hop - 1e-6)
+                due = math.ceil((self._elapsed - self._lookahead) / self._clock.hop - 1e-6)
                 turns += self._turns(self._online.advance(power, due))
         return turns
 
@@ -82,7 +83,7 @@ class Stream:
         self._finished = True
         with one_thread():
             power = np.concatenate([self._frames(block) for block in [*self._chunks.finish(), None]])
-            return self._turns(self._online.finish(power, math.ceil(self._heard / self._clock.hop - 1e-6)))
+            return self._turns(self._online.finish(power, math.ceil(self._elapsed / self._clock.hop - 1e-6)))
 
     def _check_open(self) -> None:
         if self._finished:
@@ -93,12 +94,12 @@ class Stream:
         if block is None:
             resampled.append(None)
         else:
-            self._heard += len(block) / self._chunks.rate
+            self._elapsed += len(block) / self._chunks.rate
         return np.concatenate(
             [self._no_frames, *(power for part in resampled for power in self._framer(part))]
         )
 
     def _turns(self, labels: Ints) -> list[Turn]:
-        turns = self._clock.turns(labels, self._heard, first_frame=self._labelled, names=self._names)
+        turns = self._clock.turns(Activity.of_labels(labels), self._elapsed, self._labelled, self._names)
         self._labelled += len(labels)
         return list(turns)

@@ -9,15 +9,14 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from eigenturn.activity import Activity
 from eigenturn.errors import EigenturnError
-from eigenturn.numeric.arrays import Bools, Floats, Ints, runs
+from eigenturn.numeric.arrays import Bools, Ints
 
 Seconds: TypeAlias = float
 Region: TypeAlias = tuple[Seconds, Seconds]
 
 MAX_SPEAKERS = 200
-NOBODY = -1
-"""The label of a frame without speech."""
 
 
 @dataclass(frozen=True, order=True)
@@ -46,12 +45,6 @@ def exclusive(turns: Iterable[Turn]) -> list[Turn]:
 
 def speaker_name(number: int) -> str:
     return f"SPEAKER_{number:02d}"
-
-
-def speaker_names(labels: Ints) -> dict[int, str]:
-    """For frame labels as (n_channels, n_frames), numbered in the order in which they first speak."""
-    firsts = sorted((start, row[start]) for row in labels for start in runs(row)[0] if row[start] != NOBODY)
-    return {label: speaker_name(number) for number, label in enumerate(dict.fromkeys(x for _, x in firsts))}
 
 
 @dataclass(frozen=True)
@@ -101,34 +94,32 @@ class FrameClock:
             inside[self.frames(start) : self.frames(end)] = True
         return inside
 
-    def labels(self, turns: Iterable[Turn], n_frames: int) -> Ints:
-        """A speaker's number for each frame, or NOBODY where nobody speaks, or several people do."""
+    def activity(self, turns: Iterable[Turn], n_frames: int) -> Activity:
+        """Speakers are numbered in the order in which `turns` first names them."""
         regions: dict[str, list[Region]] = {}
         for turn in turns:
             regions.setdefault(turn.speaker, []).append((turn.start, turn.end))
-        labels, voices = np.zeros(n_frames, int), np.zeros(n_frames, int)
-        for label, own in enumerate(regions.values()):
-            speaks = self.mask(own, n_frames)
-            labels[speaks] = label
-            voices += speaks
-        return np.where(voices == 1, labels, NOBODY)
+        columns = [np.flatnonzero(self.mask(own, n_frames)) for own in regions.values()]
+        return Activity.of_columns(n_frames, columns)
+
+    def labels(self, turns: Iterable[Turn], n_frames: int) -> Ints:
+        """A speaker's number for each frame, or NOBODY where nobody speaks, or several people do."""
+        return self.activity(turns, n_frames).labels()
 
     def turns(
-        self,
-        labels: Ints,
-        duration: Seconds,
-        doubts: Floats | None = None,
-        first_frame: int = 0,
-        names: dict[int, str] | None = None,
+        self, activity: Activity, duration: Seconds, first_frame: int = 0, names: dict[int, str] | None = None
     ) -> tuple[Turn, ...]:
-        """The turns of frame labels. Speakers are numbered as they first speak, and added to `names`."""
+        """In order. Speakers are named as they first speak, and added to `names`."""
         names = {} if names is None else names
         turns = []
-        for first, stop in zip(*runs(labels), strict=True):
-            start = self.seconds(first_frame + first)
-            end = min(self.seconds(first_frame + stop), round(duration, 3))
-            if labels[first] != NOBODY and start < end:
-                speaker = names.setdefault(labels[first], speaker_name(len(names)))
-                confidence = None if doubts is None else round(1 - float(doubts[first:stop].mean()), 3)
-                turns.append(Turn(start, end, speaker, confidence))
-        return tuple(turns)
+        for entries in activity.stretches():
+            frames = activity.frames[entries]
+            start = self.seconds(first_frame + frames[0])
+            end = min(self.seconds(first_frame + frames[-1] + 1), round(duration, 3))
+            if start >= end:
+                continue
+            speaker = names.setdefault(int(activity.speakers[entries.start]), speaker_name(len(names)))
+            errors = activity.error_probability
+            confidence = None if errors is None else round(1 - float(errors[entries].mean()), 3)
+            turns.append(Turn(start, end, speaker, confidence))
+        return tuple(sorted(turns))

@@ -15,11 +15,11 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.logger import get_logger
 
+from eigenturn.activity import NOBODY, Activity
 from eigenturn.audio import open_audio, read_samples
 from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.embedded import EmbeddingMethod
-from eigenturn.diarizers.frames import spread
 from eigenturn.evaluation.plots import error_against_cost
 from eigenturn.evaluation.scoring import DerComponents, intervals
 from eigenturn.evaluation.tables import markdown, rate_cells
@@ -28,7 +28,7 @@ from eigenturn.presets import load_diarizer
 from eigenturn.runtime import one_thread
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
-from eigenturn.turns import NOBODY, Region, Seconds, SpeakerCount, Turn
+from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
 KEYS = (
     *DATA_KEYS,
@@ -68,7 +68,7 @@ def crossed(samples: Any, regions: list[Region], count: SpeakerCount, hparams: H
                 labels = np.repeat(
                     method.cluster(embedded, windows.lengths * clock.hop, count), windows.lengths
                 )
-                turns = clock.turns(spread(labels, speech, NOBODY), spectrogram.duration)
+                turns = clock.turns(Activity.of_speech(speech, labels), spectrogram.duration)
             yield f"{embedding_name} + {name}", turns, shared + time.process_time() - began
 
 
@@ -86,7 +86,7 @@ def speech_of(item: Item, samples: Any, hparams: Hparams) -> list[Region]:
     with open_audio(samples, WIDE_RATE) as audio:
         spectrogram = hparams["model"].filterbank(audio)
     turns = spectrogram.clock.turns(
-        np.where(hparams["detector"](spectrogram), 0, NOBODY), spectrogram.duration
+        Activity.of_labels(np.where(hparams["detector"](spectrogram), 0, NOBODY)), spectrogram.duration
     )
     return [(turn.start, turn.end) for turn in turns]
 

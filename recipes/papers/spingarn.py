@@ -8,6 +8,7 @@ import numpy as np
 from conversations import TRANSIENTS, Cast, Noises
 from sklearn.metrics import roc_auc_score, roc_curve
 
+from eigenturn.activity import NOBODY
 from eigenturn.audio import open_audio
 from eigenturn.clustering.affinity import kl_distances
 from eigenturn.clustering.manifolds import Lpp, Pca
@@ -24,7 +25,7 @@ from eigenturn.presets import load_diarizer
 from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speech.transient import TransientDetector, coarse_power, likelihood_ratios, on_clock
 from eigenturn.stages import with_setting
-from eigenturn.turns import NOBODY, SpeakerCount
+from eigenturn.turns import SpeakerCount
 
 RIVALS = ("spectral", "spectral-pca", "spectral-lpp", "spectral-npe", "spectral-lle", "ning", "bic")
 KL_WIDTH = 0.4  # tuned as the cosine kernel's was

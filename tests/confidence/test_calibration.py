@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import eigenturn
+from eigenturn.activity import Activity
 from eigenturn.audio import open_audio
 from eigenturn.model import Model
 from eigenturn.presets import load_diarizer
@@ -29,7 +30,8 @@ def test_a_preset_without_calibration_makes_no_guess(preset):
 
 
 def test_a_turn_has_the_mean_confidence_of_its_frames():
-    turns = FrameClock(0.1).turns(np.array([0, 0, -1, 1]), 0.4, np.array([0.1, 0.3, 0, 0.5]))
+    activity = Activity.of_entries(4, np.array([0, 1, 3]), np.array([0, 0, 1]), np.array([0.1, 0.3, 0.5]))
+    turns = FrameClock(0.1).turns(activity, 0.4)
     assert [turn.confidence for turn in turns] == [0.8, 0.5]
 
 

@@ -2,21 +2,15 @@
 
 import numpy as np
 
-from eigenturn.numeric.arrays import TINY, Floats, unit_length
+from eigenturn.numeric.arrays import TINY, Floats
+from eigenturn.numeric.distances import cosine_distances, squared_distances
 
-
-def cosine_distances(supervectors: Floats) -> Floats:
-    directions = unit_length(supervectors)
-    distances: Floats = np.maximum(1 - directions @ directions.T, 0)
-    return distances
+__all__ = ["cosine_distances", "gaussian_affinity", "kl_distances", "neighbour_affinity"]
 
 
 def kl_distances(supervectors: Floats) -> Floats:
     """The bound on the KL divergence between GMMs that differ only in their means."""
-    products = supervectors @ supervectors.T
-    squares = np.diag(products)
-    distances: Floats = np.maximum((squares[:, None] + squares) / 2 - products, 0)
-    return distances
+    return squared_distances(supervectors) / 2
 
 
 def gaussian_affinity(distances: Floats, neighbour: int, width: float) -> Floats:

@@ -74,7 +74,7 @@ class ChangeDetection:
 
 @dataclass(frozen=True)
 class BicClustering:
-    """Merges the pair with the lowest ΔBIC, until that is positive or the count says to stop."""
+    """AHC: merges the pair with the lowest ΔBIC, until that is positive or the count says to stop."""
 
     penalty: float = 1.0
 

@@ -83,7 +83,7 @@ class SpectralClustering(_Merging):
 
 @dataclass(frozen=True)
 class AgglomerativeClustering(_Merging):
-    """Starts from Ward's clusters, one for every `size` vectors; a lone vector's cosines say little."""
+    """AHC by Ward's method, to a cluster for every `size` vectors; a lone vector's cosines say little."""
 
     size: int = 15
 

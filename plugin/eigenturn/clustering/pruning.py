@@ -9,7 +9,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from eigenturn.clustering.merge_model import MergeModel
-from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
+from eigenturn.numeric.arrays import Floats, Ints, gapless, unit_length
+from eigenturn.numeric.distances import chord
 from eigenturn.numeric.viterbi import viterbi
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
@@ -39,8 +40,8 @@ class PruningClustering:
         """A speaker for each segment."""
         if len(embeddings) <= SECTION:
             originals, replays = _originals(embeddings, count.least)
-            heard = embeddings[originals]
-            return self.prune(heard, self.seed(heard, count.least), count)[replays]
+            distinct = embeddings[originals]
+            return self.prune(distinct, self.seed(distinct, count.least), count)[replays]
         sections = [
             self(embeddings[part], SpeakerCount(count.least)) for part in embeddings.sections(SECTION)
         ]
@@ -51,7 +52,7 @@ class PruningClustering:
         return replace(self, threshold=self.threshold - caution)
 
     def seed(self, embeddings: SegmentEmbeddings, least: int) -> Ints:
-        """Ward's clusters, more than are likely to be speakers. Pruning only ever lowers their number."""
+        """AHC by Ward's method, to more clusters than are likely to be speakers. Pruning only lowers that."""
         if len(embeddings) <= max(least, 2):
             return np.arange(len(embeddings))
         wanted = max(min(self.most_seeds, len(embeddings) // 5 + 2), min(2 * least, len(embeddings)))
@@ -63,13 +64,13 @@ class PruningClustering:
         embeddings: SegmentEmbeddings,
         labels: Ints,
         count: SpeakerCount,
-        doubt: Callable[[Ints], Floats] | None = None,
+        log_odds_bias: Callable[[Ints], Floats] | None = None,
     ) -> Ints:
-        """`doubt` gives log odds to add for each cluster of a labelling."""
+        """`log_odds_bias` gives log odds to add for each cluster of a labelling."""
         while labels.max() + 1 > count.least:
             clusters, learnt = self.model(embeddings, labels)
-            further = embeddings.redundancy(labels) + (doubt(labels) if doubt else 0)
-            log_odds = learnt + further[clusters]
+            bias = embeddings.log_odds_bias(labels) + (log_odds_bias(labels) if log_odds_bias else 0)
+            log_odds = learnt + bias[clusters]
             if log_odds.max() <= self.threshold and labels.max() + 1 == count.clamp(labels.max() + 1):
                 break
             labels = self.reassign(embeddings, labels, count.least, without=clusters[log_odds.argmax()])
@@ -93,7 +94,7 @@ class PruningClustering:
         return viterbi(self.sharpness * embeddings.seconds[:, None] * cosines, costs)
 
     def link(self, embeddings: SegmentEmbeddings, sections: Sequence[Ints], count: SpeakerCount) -> Ints:
-        """Join the speakers of separately labelled sections, by pruning a sample that holds some of each."""
+        """Join the speakers of separately labelled sections: by AHC, then by pruning a sample."""
         if len(sections) == 1:
             return sections[0]
         firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
@@ -101,20 +102,19 @@ class PruningClustering:
         sums = np.zeros((labels.max() + 1, embeddings.vectors.shape[1]))
         np.add.at(sums, labels, embeddings.weighted)
         tree = linkage(_distances(unit_length(sums)), "average")
-        distinct = fcluster(tree, np.sqrt(2 - 2 * SAME_VOICE), "distance").max()
+        distinct = fcluster(tree, chord(SAME_VOICE), "distance").max()
         groups = _first_merges(tree, max(min(distinct, MOST_GROUPS), count.least))[labels]
         picked = representatives(embeddings, groups)
         stands_for = (np.bincount(groups) / np.bincount(groups[picked]))[groups[picked]]
 
-        def doubt(sampled: Ints) -> Floats:
+        def rarity_bias(sampled: Ints) -> Floats:
             # Each section is a fresh chance of a false speaker, so a rare voice needs more evidence.
             rarity = len(embeddings) / np.maximum(SECTION, 10 * np.bincount(sampled, stands_for))
             return np.log(np.maximum(rarity, 1))
 
         sample = embeddings[picked]
-        sampled = self.prune(sample, self.reassign(sample, groups[picked], count.least), count, doubt)
-        centres = unit_length(one_hot(sampled) @ sample.weighted)
-        labels = (embeddings.vectors @ centres.T).argmax(1)
+        sampled = self.prune(sample, self.reassign(sample, groups[picked], count.least), count, rarity_bias)
+        labels = (embeddings.vectors @ sample.centres(sampled).T).argmax(1)
         labels[picked] = sampled
         return self.reassign(embeddings, labels, count.least)
 
@@ -126,20 +126,19 @@ def representatives(embeddings: SegmentEmbeddings, labels: Ints) -> Ints:
         samples = [_sample(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
         picked = np.sort(np.concatenate(samples))
     return picked[
-        np.union1d(embeddings[picked].first_hearings(), np.unique(labels[picked], return_index=True)[1])
+        np.union1d(embeddings[picked].first_occurrences(), np.unique(labels[picked], return_index=True)[1])
     ]
 
 
 def _originals(embeddings: SegmentEmbeddings, least: int) -> tuple[Ints, Ints]:
     """The segments that are not replays, and for every segment, which of those it repeats."""
-    originals, replays = np.unique(embeddings.first_hearings(), return_inverse=True)
+    originals, replays = np.unique(embeddings.first_occurrences(), return_inverse=True)
     return (originals, replays) if len(originals) >= least else (np.arange(len(embeddings)),) * 2
 
 
 def _distances(directions: Floats) -> Floats:
     """Between unit vectors, in the condensed form that `linkage` takes."""
-    cosines = squareform(directions @ directions.T, checks=False)
-    return np.sqrt(np.maximum(2 - 2 * cosines, 0))
+    return chord(squareform(directions @ directions.T, checks=False))
 
 
 def _first_merges(tree: Floats, clusters: int) -> Ints:

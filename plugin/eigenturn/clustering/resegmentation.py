@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.numeric.viterbi import viterbi
+from eigenturn.supervectors.frame_model import FrameModel
+from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.statistics import AlignedFrames
 from eigenturn.turns import FrameClock, Seconds
 
@@ -52,3 +55,16 @@ class Resegmentation:
                 break
             labels = decoded
         return labels
+
+    def of_segments(
+        self, model: FrameModel, spectrogram: Spectrogram, segments: Segments, labels: Ints, priors: Floats
+    ) -> Ints:
+        """A speaker for each frame of labelled segments. Every frame takes its segment's row of `priors`."""
+        present, labels = np.unique(labels, return_inverse=True)
+        labels = np.repeat(labels, segments.lengths)
+        if len(present) > 1:
+            frames = segments.frames()
+            aligned = model.align(spectrogram, frames).recentred()
+            prior = np.repeat(priors[:, present], segments.lengths, axis=0)
+            labels = self(aligned, labels, after_pause(frames), spectrogram.clock, prior)
+        return present[labels]

@@ -1,5 +1,6 @@
 """The vectors in which a method sees a recording, and the measures that are read from them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -41,14 +42,14 @@ class Scatter:
         eigenvalues = principal_axes(centred, MOST_AXES)[0]
         return cls(centred, middles(lengths), eigenvalues, any_count_ratio(eigenvalues, len(centred)))
 
-    def confidence(self, labels: Ints | None = None, doubts: Floats | None = None) -> Confidence:
+    def confidence(self, labels: Ints | None = None, error_probability: Floats | None = None) -> Confidence:
         """Both arguments have an entry for each speech frame. Without them, it needs no diarization."""
         count, dimensions = self.vectors.shape
         variance = float(np.einsum("nd,nd->", self.vectors, self.vectors)) / count
         figures = {
             "spectral_ratio": self.spectral_ratio,
             "eigenvalue_spread": eigenvalue_spread(self.eigenvalues[0], variance, min(count - 1, dimensions)),
-            "expected_error": None if doubts is None else doubts.mean(),
+            "expected_error": None if error_probability is None else error_probability.mean(),
             **({} if labels is None else validity_indices(self.vectors, labels[self.frames])),
         }
         return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})
@@ -56,7 +57,7 @@ class Scatter:
     def projection(self, labels: Ints, names: Mapping[int, str]) -> Projection | None:
         if len(self.vectors) < 3 or self.eigenvalues[0] <= 0:
             return None
-        step = -(-len(self.vectors) // MOST_POINTS)
+        step = math.ceil(len(self.vectors) / MOST_POINTS)
         points = self.vectors[::step] @ principal_axes(self.vectors[::step], 2, iterations=2)[1]
         speakers = tuple(names.get(label, "") for label in labels[self.frames[::step]].tolist())
         return Projection(self.eigenvalues, points, speakers)

@@ -3,20 +3,21 @@
 Each takes Euclidean distances, (n_vectors, n_vectors), and labels that run from zero without gaps.
 """
 
+import math
+
 import numpy as np
 
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot
+from eigenturn.numeric.distances import squared_distances
 
 MOST_VECTORS = 300  # distances grow with the square, so a longer recording is sampled evenly
 
 
 def validity_indices(vectors: Floats, labels: Ints) -> dict[str, float]:
     """All four by name, or none where there are not two clusters with some scatter to compare."""
-    step = -(-len(vectors) // MOST_VECTORS)
-    vectors, labels = vectors[::step].astype(float), gapless(labels[::step])
-    products = vectors @ vectors.T
-    squares = np.diag(products)
-    distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 0))
+    step = math.ceil(len(vectors) / MOST_VECTORS)
+    labels = gapless(labels[::step])
+    distances = np.sqrt(squared_distances(vectors[::step].astype(float)))
     if not labels.any() or distances[labels[:, None] == labels].max() < 1e-6:
         return {}
     return {index.__name__: index(distances, labels) for index in (dunn, davies_bouldin, c_index, silhouette)}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from eigenturn.activity import NOBODY
 from eigenturn.audio import open_audio
 from eigenturn.audio.media import files_below
 from eigenturn.data.datasets import referenced_items
@@ -12,7 +13,7 @@ from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.manifest import manifest_rows
 from eigenturn.formats.text import table_rows
 from eigenturn.numeric.arrays import runs
-from eigenturn.turns import NOBODY, FrameClock, Region, Turn
+from eigenturn.turns import FrameClock, Region, Turn
 
 CLOCK = FrameClock(0.01)
 EDGE = 0.05  # seconds left out at each end of a reference turn

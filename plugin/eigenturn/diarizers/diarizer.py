@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eigenturn.activity import NOBODY
 from eigenturn.audio import Audio, spooled
-from eigenturn.diarizers.frames import LabelledFrames
+from eigenturn.diarizers.frames import LabelledFrames, with_confidences
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.diarizers.parties import label_parties
-from eigenturn.features import Filterbank, Spectrogram
-from eigenturn.numeric.arrays import Bools, gapless
+from eigenturn.features import Filterbank, Spectrogram, analysed
+from eigenturn.numeric.arrays import Bools, gapless, spread
 from eigenturn.result import Confidence, Diarization
 from eigenturn.runtime import one_thread
 from eigenturn.speech.channels import speech_by_channel, within_regions
-from eigenturn.turns import NOBODY, Region, SpeakerCount, Turn
+from eigenturn.supervectors.speakers import SpeakerEmbedder
+from eigenturn.turns import Region, SpeakerCount, Turn
 
 Detector = Callable[[Spectrogram], Bools]
 Regions = Sequence[Region] | None
@@ -24,25 +26,33 @@ MIN_SPEECH = 0.5  # seconds; less than this is one speaker's
 
 @dataclass(frozen=True)
 class Diarizer:
-    """What a preset builds. Where `regions` of speech are given, they replace the detector."""
+    """What a preset builds. Where `regions` of speech are given, they replace the detector, the VAD.
+
+    `speaker_embedder` gives the speakers' embeddings for a method that does not.
+    """
 
     filterbank: Filterbank
     detector: Detector
     method: Method
+    speaker_embedder: SpeakerEmbedder | None = None
 
     def __call__(self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None) -> Diarization:
         self.method.check(count)
         by_channel = audio.channels == 2 if audio.apart is None else audio.apart and audio.channels > 1
+        embedder = self.speaker_embedder
+        audio, analyser = analysed(audio, embedder.filterbank) if embedder else (audio, None)
         with one_thread():
             if by_channel:
                 frames = self._by_channel(audio, count, regions)
             else:
                 frames = self.label(*self.features_and_vad(audio, regions), count)
             result = frames.result(uri)
+            if embedder and analyser:
+                result = replace(result, speaker_embeddings=embedder(analyser.finish(), result.turns))
         warnings = list(audio.warnings)
         if count.least > max(len(result.speakers), 1):
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
-        if regions is not None and not frames.speech.any():
+        if regions is not None and not len(frames.activity.frames):
             warnings.append("the given speech regions cover none of the recording")
         return replace(result, warnings=tuple(warnings))
 
@@ -64,7 +74,10 @@ class Diarizer:
             if _enough(spectrogram, speech):
                 labelling = self.method.judge(spectrogram, speech, gapless(labels[speech]))
             confidence = labelling.confidence()
-        judged = LabelledFrames(spectrogram, speech, labelling).with_confidences(sorted(turns))
+        errors = np.full(len(speech), np.nan)
+        if labelling.error_probability is not None:
+            errors = spread(labelling.error_probability, speech, np.nan)
+        judged = with_confidences(sorted(turns), errors, spectrogram.clock)
         warnings = list(audio.warnings)
         if judged and judged[-1].start > spectrogram.duration:
             warnings.append("some turns start after the recording ends")
@@ -77,9 +90,11 @@ class Diarizer:
         return spectrogram, self._speech(spectrogram, regions)
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> LabelledFrames:
-        if not _enough(spectrogram, speech):
-            return LabelledFrames(spectrogram, speech, Labelling(np.zeros(speech.sum(), int)))
-        return LabelledFrames(spectrogram, speech, self.method.label(spectrogram, speech, count))
+        if _enough(spectrogram, speech):
+            labelling = self.method.label(spectrogram, speech, count)
+        else:
+            labelling = self.method.one_speaker(spectrogram, speech)
+        return LabelledFrames.of(spectrogram, speech, labelling)
 
     def _by_channel(self, audio: Audio, count: SpeakerCount, regions: Regions) -> LabelledFrames:
         audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)

@@ -49,16 +49,10 @@ class NeuralVectors:
     needs_samples = True
 
     def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:
-        starts, ends = (
-            windows.starts * spectrogram.clock.hop,
-            (windows.starts + windows.lengths) * spectrogram.clock.hop,
-        )
-        return np.array(
-            [
-                embed_stretch(self.embedding, spectrogram.samples, *span)
-                for span in zip(starts, ends, strict=True)
-            ]
-        )
+        starts = windows.starts * spectrogram.clock.hop
+        ends = (windows.starts + windows.lengths) * spectrogram.clock.hop
+        spans = zip(starts, ends, strict=True)
+        return np.array([embed_stretch(self.embedding, spectrogram.samples, *span) for span in spans])
 
 
 @dataclass(frozen=True)
@@ -101,8 +95,8 @@ class EmbeddingMethod(Method):
         windows, vectors = self.embed(spectrogram, speech)
         labels = self.cluster(vectors, windows.lengths * spectrogram.clock.hop, count)
         scatter = Scatter.of_stretches(vectors - vectors.mean(0), windows.lengths)
-        heard = round(float(speech.sum()) * spectrogram.clock.hop, 2) * self.needs_samples
-        return Labelling(np.repeat(labels, windows.lengths), scatter, neural_seconds=heard)
+        neural_seconds = round(float(speech.sum()) * spectrogram.clock.hop, 2) if self.needs_samples else 0.0
+        return Labelling(np.repeat(labels, windows.lengths), scatter, neural_seconds=neural_seconds)
 
     def embed(self, spectrogram: Spectrogram, speech: Bools) -> tuple[Segments, Floats]:
         windows = Segments.cut(speech, spectrogram.clock.frames(self.window))
@@ -111,7 +105,8 @@ class EmbeddingMethod(Method):
     def cluster(self, vectors: Floats, seconds: Floats, count: SpeakerCount) -> Ints:
         clustering = self.clustering.for_embedding(self.vectors.same_voice)
         long = seconds >= SHORTEST_CLUSTERED
-        long |= long.sum() < max(count.least, 2)
+        if long.sum() < max(count.least, 2):
+            long[:] = True
         clustered = clustering(vectors[long], count)
         labels = nearest_cluster(vectors, vectors[long], clustered)
         labels[long] = clustered

@@ -1,54 +1,53 @@
-"""From the labels of a recording's speech frames to its turns."""
+"""From the labels of a recording's speech frames to its result."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from eigenturn.activity import Activity
 from eigenturn.diarizers.method import Labelling
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Array, Bools, Floats, Ints
+from eigenturn.numeric.arrays import Bools, Floats
 from eigenturn.result import Diarization
-from eigenturn.turns import NOBODY, Turn, speaker_names
+from eigenturn.turns import FrameClock, Seconds, Turn
 
 
 @dataclass(frozen=True)
 class LabelledFrames:
-    """Channels that were diarized apart lie end to end in `spectrogram` and `speech`."""
+    """The turns come from `activity`, and the figures about them from `labelling`."""
 
-    spectrogram: Spectrogram
-    speech: Bools
+    activity: Activity
     labelling: Labelling
-    channels: int = 1
+    clock: FrameClock
+    duration: Seconds
+
+    @classmethod
+    def of(cls, spectrogram: Spectrogram, speech: Bools, labelling: Labelling) -> Self:
+        activity = Activity.of_speech(speech, labelling.labels, labelling.error_probability)
+        return cls(activity, labelling, spectrogram.clock, spectrogram.duration)
 
     def result(self, uri: str) -> Diarization:
-        labelling, clock, duration = self.labelling, self.spectrogram.clock, self.spectrogram.duration
-        labels = spread(labelling.labels, self.speech, NOBODY).reshape(self.channels, -1)
-        names, turns = speaker_names(labels), list[Turn]()
-        for own, doubts in zip(labels, self._doubts().reshape(self.channels, -1), strict=True):
-            turns += clock.turns(own, duration, None if labelling.doubts is None else doubts, names=names)
-        projection = labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None
-        result = Diarization(
-            uri, duration, tuple(sorted(turns)), labelling.confidence(), projection=projection
+        labelling = self.labelling
+        names: dict[int, str] = {}
+        turns = self.clock.turns(self.activity, self.duration, names=names)
+        embeddings = labelling.speaker_embeddings
+        return Diarization(
+            uri,
+            self.duration,
+            turns,
+            labelling.confidence(),
+            neural_seconds=labelling.neural_seconds,
+            speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
+            projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,
         )
-        return replace(result, neural_seconds=labelling.neural_seconds)
-
-    def with_confidences(self, turns: list[Turn]) -> tuple[Turn, ...]:
-        """Someone else's turns, each with the confidence of the speech within it, if there is any."""
-        doubts, clock, judged = self._doubts(), self.spectrogram.clock, []
-        for turn in turns:
-            within = doubts[clock.frames(turn.start) : clock.frames(turn.end)]
-            confidence = None if np.isnan(within).all() else round(1 - float(np.nanmean(within)), 3)
-            judged.append(replace(turn, confidence=confidence))
-        return tuple(judged)
-
-    def _doubts(self) -> Floats:
-        """For every frame; NaN where there is none."""
-        doubts = self.labelling.doubts
-        return np.full(len(self.speech), np.nan) if doubts is None else spread(doubts, self.speech, np.nan)
 
 
-def spread(values: Floats | Ints, speech: Bools, elsewhere: float) -> Array:
-    """From the speech frames to all frames."""
-    everywhere = np.full(len(speech), elsewhere, values.dtype)
-    everywhere[speech] = values
-    return everywhere
+def with_confidences(turns: list[Turn], error_probability: Floats, clock: FrameClock) -> tuple[Turn, ...]:
+    """Someone else's turns, each with the confidence of its frames. A frame that was not judged has NaN."""
+    judged = []
+    for turn in turns:
+        within = error_probability[clock.frames(turn.start) : clock.frames(turn.end)]
+        confidence = None if np.isnan(within).all() else round(1 - float(np.nanmean(within)), 3)
+        judged.append(replace(turn, confidence=confidence))
+    return tuple(judged)

@@ -14,23 +14,24 @@ from eigenturn.turns import Seconds, SpeakerCount
 
 @dataclass(frozen=True)
 class Labelling:
-    """For each speech frame, a speaker and, from a calibrated method, the chance that it is wrong."""
+    """What a method makes of one signal's speech."""
 
-    labels: Ints
+    labels: Ints  # a speaker for each speech frame
     scatter: Scatter | None = None
-    doubts: Floats | None = None
+    error_probability: Floats | None = None  # of each label, from a calibrated method
+    speaker_embeddings: Floats | None = None  # (n_speakers, n_dimensions), from the trained extractor
     neural_seconds: Seconds = 0.0
 
     def confidence(self) -> Confidence:
-        return self.scatter.confidence(self.labels, self.doubts) if self.scatter else Confidence()
+        return self.scatter.confidence(self.labels, self.error_probability) if self.scatter else Confidence()
 
 
 class Method(ABC):
-    """A way to diarize. It is given at least half a second of speech."""
+    """A way to diarize. But for `one_speaker`, it is given at least half a second of speech."""
 
     @property
     def needs_samples(self) -> bool:
-        """Whether it listens to the spectrogram's `samples`."""
+        """Whether it reads the spectrogram's `samples`."""
         return False
 
     @property
@@ -47,6 +48,10 @@ class Method(ABC):
     @abstractmethod
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         """Tell the speakers apart."""
+
+    def one_speaker(self, spectrogram: Spectrogram, speech: Bools) -> Labelling:
+        """For speech that is too short to divide, or none."""
+        return Labelling(np.zeros(speech.sum(), int))
 
     def party(self, spectrogram: Spectrogram, speech: Bools) -> Ints:
         """Labels for a channel that most likely holds one person."""

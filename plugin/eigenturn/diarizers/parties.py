@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenturn.activity import Activity
 from eigenturn.diarizers.frames import LabelledFrames
 from eigenturn.diarizers.method import Method
 from eigenturn.errors import EigenturnError
@@ -21,7 +22,7 @@ def label_parties(
     certain: bool,
     name: str,
 ) -> LabelledFrames | None:
-    """The channels end to end, labelled. None where the count rules that out, unless it is `certain`."""
+    """Each channel's speakers. None where the count rules that out, unless it is `certain`."""
     live = [(channel, speech) for channel, speech in zip(channels, own, strict=True) if speech.any()]
     parts: list[Ints] = [np.zeros(speech.sum(), int) for _, speech in live]
     if count.most is None or count.most > len(live):  # a call may be passed on to a colleague
@@ -34,11 +35,12 @@ def label_parties(
             )
         return None
     labels = np.concatenate([part + _total(parts[:index]) for index, part in enumerate(parts)])
-    joined, speech = (
-        replace(channels[0], power=np.concatenate([c.power for c in channels])),
-        np.concatenate(own),
-    )
-    return LabelledFrames(joined, speech, method.judge(joined, speech, labels), len(channels))
+    first = channels[0]
+    all_speech = replace(first, power=np.concatenate([channel.power for channel in channels]))
+    labelling = method.judge(all_speech, np.concatenate(own), labels)
+    frames = np.concatenate([np.flatnonzero(speech) for speech in own])
+    activity = Activity.of_entries(len(first.power), frames, labels, labelling.error_probability)
+    return LabelledFrames(activity, labelling, first.clock, first.duration)
 
 
 def _total(parts: Sequence[Ints]) -> int:

@@ -31,7 +31,7 @@ UTTERANCES_PER_SPEAKER = 6
 class SpectralMethod(Method):
     """Cuts speech into utterances, and clusters their supervectors by the affinity's eigenvectors.
 
-    Beyond the publication: long utterances are cut in pieces and turns are resegmented, so a change
+    Beyond the publication: long utterances are cut in segments and turns are resegmented, so a change
     of speaker needs no pause. A test of how evenly supervectors scatter finds a lone speaker, or
     two in one cluster. A `manifold` stands in for the eigenvectors; the count is found as before.
     """
@@ -46,7 +46,7 @@ class SpectralMethod(Method):
     mixed_above: float = 0.26
     min_utterance: Seconds = 0.5
     max_utterance: Seconds = 5.0
-    piece: Seconds = 2.0
+    segment: Seconds = 2.0
 
     def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
         _, utterance_of_frame, supervectors = self._utterances(spectrogram, speech)
@@ -102,8 +102,8 @@ class SpectralMethod(Method):
         starts = np.union1d(0, starts[long_enough])
         begins = np.zeros(len(pauses), int)
         for start, length in zip(starts, np.diff(starts, append=len(pauses)), strict=True):
-            pieces = length // clock.frames(self.piece) if length > clock.frames(self.max_utterance) else 1
-            begins[start + np.arange(pieces) * length // pieces] = 1
+            parts = length // clock.frames(self.segment) if length > clock.frames(self.max_utterance) else 1
+            begins[start + np.arange(parts) * length // parts] = 1
         return np.cumsum(begins) - 1
 
 

@@ -20,7 +20,7 @@ from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.trained import SpeechModel
 from eigenturn.speech.transient import FrameFeatures, TransientModel
-from eigenturn.supervectors.trained import Branch, SpeakerModel, Wccn
+from eigenturn.supervectors.trained import Branch, SpeakerModel, TelephoneEmbedder, Wccn
 
 FILE_NAME = "model.safetensors"
 BUNDLED = Path(__file__).parent / FILE_NAME
@@ -87,6 +87,7 @@ SCHEMA = {
     "extractor": Kind(
         SpeakerModel, "narrow", "wide", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
     ),
+    "telephone_embedder": Kind(TelephoneEmbedder, "branch", "wccn"),  # in the frameworks' checkpoints
     "linear_branch": Kind(Branch, "frames", "ubms", "projection", "relevance"),
     "wccn": Kind(Wccn, "mean", "matrix"),
     "merge_model": Kind(MergeModel, "classifier", "segment", "pitch_bands"),

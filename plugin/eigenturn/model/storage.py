@@ -75,7 +75,7 @@ def from_tree(value: Any, schema: Schema) -> Any:
 
 
 def write(path: Path, version: int, tree: Tree) -> None:
-    leaves = _flatten(tree)
+    leaves = flatten(tree)
     arrays = {name: _compact(leaf) for name, leaf in leaves.items() if isinstance(leaf, np.ndarray)}
     settings = {name: leaf for name, leaf in leaves.items() if name not in arrays}
     header = json.dumps({"format_version": version, "settings": settings})
@@ -93,7 +93,7 @@ def read(path: Path) -> Tree:
     with safetensors.safe_open(path, framework="numpy") as file:
         names = file.keys()
         arrays = {name: file.get_tensor(name).astype(np.float32) for name in names}
-        return _nest(_header(file)["settings"] | arrays)
+        return nest(_header(file)["settings"] | arrays)
 
 
 def _header(file: Any) -> dict[str, Any]:
@@ -108,14 +108,14 @@ def _compact(array: np.ndarray) -> np.ndarray:
     return half if np.array_equal(half, single) else single
 
 
-def _flatten(tree: Tree, prefix: str = "") -> dict[str, Any]:
+def flatten(tree: Tree, prefix: str = "") -> dict[str, Any]:
     leaves: dict[str, Any] = {}
     for entry, value in tree.items():
-        leaves |= _flatten(value, f"{prefix}{entry}.") if isinstance(value, dict) else {prefix + entry: value}
+        leaves |= flatten(value, f"{prefix}{entry}.") if isinstance(value, dict) else {prefix + entry: value}
     return leaves
 
 
-def _nest(leaves: Mapping[str, Any]) -> Tree:
+def nest(leaves: Mapping[str, Any]) -> Tree:
     tree: Tree = {}
     for name, leaf in leaves.items():
         *parents, entry = name.split(".")

@@ -122,6 +122,13 @@ def gapless(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
+def spread(values: Array, inside: Bools, elsewhere: float) -> Array:
+    """From a value for each true entry of `inside` to one for every entry."""
+    everywhere = np.full(len(inside), elsewhere, values.dtype)
+    everywhere[inside] = values
+    return everywhere
+
+
 def runs(values: NDArray[Any]) -> tuple[Ints, Ints]:
     """Where each stretch of equal values starts and stops."""
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1

@@ -7,14 +7,12 @@ from warnings import warn
 
 from pyannote.pipeline.parameter import Uniform
 
-from eigenturn.audio import spooled
 from eigenturn.model import load_model
 from eigenturn.presets import load_diarizer
 from eigenturn.pyannote.annotations import annotation
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
-from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate
+from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate, embedding_rows
 from eigenturn.stages import has_setting, with_setting
-from eigenturn.supervectors.speakers import speaker_vectors
 from eigenturn.turns import SpeakerCount, exclusive
 
 TUNABLE = {
@@ -42,10 +40,8 @@ class SupervectorDiarization(TakesEachArgumentOnce):
     ) -> None:
         super().__init__()
         weights, neural = (None if path is None else resolved(path) for path in (model, embedding))
-        self.diarizer, self.model = (
-            load_diarizer(resolved(config), weights, neural, budget, detector),
-            load_model(weights),
-        )
+        self.diarizer = load_diarizer(resolved(config), weights, neural, budget, detector)
+        self.dimension = load_model(weights).speakers.telephone.dimension
         self.diarizer.method.check(SpeakerCount())
         self.paths = {name: path for name, (path, *_) in TUNABLE.items() if has_setting(self.diarizer, path)}
         for name in self.paths:
@@ -72,17 +68,14 @@ class SupervectorDiarization(TakesEachArgumentOnce):
         # The steps have the stock pipeline's names, by which WhisperX moves its progress bar.
         report = self.setup_hook(file, hook=hook)
         report("segmentation", None, completed=0, total=1)
-        with open_file(file) as opened:
-            audio, samples = spooled(opened)
+        with open_file(file) as audio:
             result = diarizer(audio, file.get("uri", "audio"), count)
         for warning in result.warnings:
             warn(f"{result.uri}: {warning}", stacklevel=2)
         turns = annotation(result.turns, result.uri)
         report("segmentation", turns, completed=1, total=1)
         report("embeddings", None, completed=0, total=1)
-        vectors = speaker_vectors(
-            self.model.speakers, self.model.filterbank, samples, result.turns, turns.labels()
-        )
+        vectors = embedding_rows(result.speaker_embeddings, turns, self.dimension)
         report("embeddings", vectors, completed=1, total=1)
         return ConfidentOutput(
             turns, annotation(exclusive(result.turns), result.uri), vectors, result.confidence

@@ -30,6 +30,6 @@ class SupervectorEmbedding(Model):
             return self.encoder(waveforms.mean(1))
         vectors, active = waveforms.new_full((len(waveforms), self.dimension), torch.nan), weights.sum(1) > 0
         if active.any():
-            heard = self.encoder(waveforms[active].mean(1), weights=weights[active])
-            vectors[active] = heard.where(heard.any(1, keepdim=True), torch.nan)
+            embedded = self.encoder(waveforms[active].mean(1), weights=weights[active])
+            vectors[active] = embedded.where(embedded.any(1, keepdim=True), torch.nan)
         return vectors

@@ -1,12 +1,15 @@
 """What our pipelines return, and the metric that reads it."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
 from pyannote.audio.pipelines.speaker_diarization import DiarizeOutput
 from pyannote.core import Annotation
 from pyannote.metrics.diarization import GreedyDiarizationErrorRate
 
+from eigenturn.numeric.arrays import Floats
 from eigenturn.result import Confidence
 
 
@@ -19,6 +22,12 @@ class ConfidentOutput(DiarizeOutput):
 
     def serialize(self) -> dict[str, Any]:
         return {**super().serialize(), "confidence": asdict(self.confidence), "escalated": self.escalated}
+
+
+def embedding_rows(embeddings: Mapping[str, Floats], turns: Annotation, dimension: int) -> Floats:
+    """As `speaker_embeddings`: a row for each of the annotation's labels, in their order."""
+    rows = [embeddings[label] for label in turns.labels()]
+    return np.stack(rows) if rows else np.zeros((0, dimension), np.float32)
 
 
 class OutputErrorRate(GreedyDiarizationErrorRate):

@@ -13,7 +13,6 @@ from pyannote.audio.pipelines.utils.getter import get_model
 from pyannote.core import Annotation, SlidingWindow, SlidingWindowFeature
 from pyannote.pipeline.parameter import Uniform
 
-from eigenturn.audio import Spool
 from eigenturn.errors import EigenturnError
 from eigenturn.features import WIDE_RATE
 from eigenturn.model import load_model
@@ -23,10 +22,10 @@ from eigenturn.pyannote.annotations import turns_of
 from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
-from eigenturn.pyannote.output import OutputErrorRate
+from eigenturn.pyannote.output import OutputErrorRate, embedding_rows
 from eigenturn.runtime import one_thread
 from eigenturn.supervectors.masked import generative_vectors, trained_vectors
-from eigenturn.supervectors.speakers import speaker_vectors
+from eigenturn.supervectors.speakers import SpeakerEmbedder
 from eigenturn.turns import SpeakerCount
 
 OUR_CLUSTERINGS = {"SpectralClustering": SpectralClustering, "PCAClustering": PCAClustering}
@@ -45,7 +44,7 @@ VBX_MEND = (
     "the PLDA of VBxClustering does not fit this embedding; "
     "set `clustering: SpectralClustering`, and remove `clustering` from the top-level params"
 )
-MIN_CLEAN = 0.2  # seconds of a speaker alone in a chunk, below which their overlaps are heard too
+MIN_CLEAN = 0.2  # seconds of a speaker alone in a chunk, below which their overlaps are embedded too
 
 
 class NoPlda(PLDA):
@@ -156,7 +155,7 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
             if name.startswith(CACHE):
                 file[name] = decoded[name]
         if self.kind not in ("neural", "model") and not self.legacy:
-            output.speaker_embeddings = self._speaker_vectors(samples, output.speaker_diarization)
+            output.speaker_embeddings = self._speaker_embeddings(decoded, output.speaker_diarization)
         return output
 
     def get_embeddings(
@@ -204,13 +203,11 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
                 vectors = trained_vectors(self.trained.speakers, filterbank(audio), starts, masks)
         return np.where(vectors.any(2, keepdims=True), vectors, np.nan)
 
-    def _speaker_vectors(self, samples: Floats, diarization: Annotation) -> Floats:
-        spool = Spool(WIDE_RATE)
-        spool.append(samples)
-        turns = turns_of(diarization)
-        return speaker_vectors(
-            self.trained.speakers, self.trained.filterbank, spool, turns, diarization.labels()
-        )
+    def _speaker_embeddings(self, file: File, diarization: Annotation) -> Floats:
+        embedder = SpeakerEmbedder(self.trained.filterbank, self.trained.speakers)
+        with one_thread(), open_file(file) as audio:
+            embeddings = embedder(embedder.filterbank(audio), turns_of(diarization))
+        return embedding_rows(embeddings, diarization, embedder.speakers.telephone.dimension)
 
 
 def _for_file(hook: Callable[..., None], *arguments: Any, file: File, **progress: Any) -> None:

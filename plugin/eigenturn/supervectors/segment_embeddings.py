@@ -1,5 +1,6 @@
 """What clustering knows about a recording's segments of speech."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -9,28 +10,39 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Floats, Ints, one_hot, slices, unit_length
+from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, one_hot, slices, unit_length
+from eigenturn.supervectors.embedder import pool, purity_weights
 from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import FrameClock
 
-REPLAY = 0.06  # a cosine distance below any between two utterances, even of one speaker
+SEGMENTS_AT_ONCE = 24  # few enough for their posteriors to stay in the CPU's cache
+BAND_SAMPLE = 100  # segments by which the band is judged
+
+BACKGROUND_SMOOTHING = 5  # frames
 BACKGROUND_SPAN = 301  # frames
 LOUD = 0.6  # of `relative_log_power`: about 10 dB below the surrounding level
+QUIET_WEIGHT = np.float32(1e-3)  # so that a segment with no loud frame still has a spectrum
+
+NEIGHBOUR_WEIGHT = 0.5
+LEAST_SQUARED_LENGTH = 1e-3  # of a cluster's sum, which is empty once its only segment is left out
+
+REPLAY_DISTANCE = 0.06  # a cosine distance below any between two utterances, even of one speaker
+NEAR_PERCENTILE = 15  # of a segment's distances to the others; about that to its own speaker's
+REPLAY_SHARE = 0.25  # of that distance
+DISTANCE_SAMPLE = 100  # segments
 
 
 @dataclass(frozen=True)
 class SegmentEmbeddings:
-    """For each segment, a unit vector, a mean log spectrum, a log power, and that of the background.
-
-    `wide` says whether the wide band was heard.
-    """
+    """A row for each segment. `wide` says whether the bands above the telephone band were used."""
 
     segments: Segments
-    vectors: Floats
-    spectra: Floats
-    levels: Floats
-    backgrounds: Floats
+    vectors: Floats  # of unit length
+    telephone: Floats  # the same, in the space that all recordings share
+    spectra: Floats  # the mean relative log power of the loud frames, by band
+    levels: Floats  # log power
+    backgrounds: Floats  # the log power of the quietest moment nearby
     wide: bool
     clock: FrameClock
 
@@ -38,36 +50,28 @@ class SegmentEmbeddings:
     def extract(
         cls, model: SpeakerModel, spectrogram: Spectrogram, segments: Segments, wide: bool | None = None
     ) -> Self:
-        power = spectrogram.power
-        wide = model.is_wideband(power, segments) if wide is None else wide
-        narrow = power[:, : len(model.narrow.frames.weights)]
-        total = narrow @ np.ones(narrow.shape[1], np.float32)
-        energy = np.add.reduceat(total[segments.frames()], np.cumsum(segments.lengths) - segments.lengths)
-        levels = np.log(energy / segments.lengths + 1e-20)
-        quietest = minimum_filter1d(uniform_filter1d(total, 5), BACKGROUND_SPAN)[segments.starts]
-        backgrounds = np.log(np.maximum(quietest, 1e-20))
-        vectors, spectra = [], []
-        for part in slices(len(segments), 24):
+        if wide is None:
+            wide = spectrogram.is_wideband(segments[:: 1 + len(segments) // BAND_SAMPLE].frames())
+        embedder = model.embedder(wide)
+        embedded, spectra = [], []
+        for part in slices(len(segments), SEGMENTS_AT_ONCE):
             grid, inside = segments[part].grid()
-            frames = model.frames(power, grid, wide)
-            vectors.append(model.embed(frames, inside, wide))
-            loud = inside * (np.float32(1e-3) + (frames[..., : narrow.shape[1]].mean(-1) > LOUD))
-            spectra.append((loud[:, None] @ frames)[:, 0] / loud.sum(1, keepdims=True))
+            frames = spectrogram.relative_log_power(grid, embedder.n_bands)
+            embedded.append(embedder(frames, inside.astype(np.float32)))
+            spectra.append(_mean_spectra(frames, inside, spectrogram.filterbank.narrow_bands))
+        vectors = np.concatenate([part.vectors for part in embedded])
+        telephone = np.concatenate([part.telephone for part in embedded])
+        levels, backgrounds = _levels(spectrogram, segments)
         return cls(
             segments,
-            np.concatenate(vectors),
+            vectors,
+            telephone,
             np.concatenate(spectra),
             levels,
             backgrounds,
             wide,
             spectrogram.clock,
         )
-
-    def __len__(self) -> int:
-        return len(self.segments)
-
-    def __getitem__(self, part: slice | Ints) -> Self:
-        return replace(self, **{name: rows[part] for name, rows in self._rows().items()})
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -79,66 +83,90 @@ class SegmentEmbeddings:
         }
         return replace(first, segments=Segments.concatenate([part.segments for part in parts]), **arrays)
 
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    def __getitem__(self, part: slice | Ints) -> Self:
+        return replace(self, **{name: rows[part] for name, rows in self._rows().items()})
+
     def parts(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def _rows(self) -> dict[str, Any]:
-        """The parts that have an entry for each segment."""
-        return {name: part for name, part in self.parts().items() if isinstance(part, np.ndarray | Segments)}
 
     def delayed(self, frames: int) -> Self:
         return replace(self, segments=Segments(self.segments.starts + frames, self.segments.lengths))
 
     def sections(self, longest: int) -> list[slice]:
-        """Equal stretches of at most `longest` segments."""
-        return list(slices(len(self), -(-len(self) // -(-len(self) // longest))))
+        """As few stretches of at most `longest` segments as cover all, of about equal length."""
+        count = math.ceil(len(self) / longest)
+        return list(slices(len(self), math.ceil(len(self) / count)))
 
     def stretches(self, labels: Ints) -> Ints:
         """Numbers each run of one speaker's segments between two pauses."""
         return np.cumsum(self.after_pause | (np.diff(labels, prepend=-1) != 0)) - 1
 
     def blended(self) -> Floats:
-        """Steadier unit vectors: each segment with half of its neighbours in the same breath."""
-        blended, joined = self.weighted.copy(), 0.5 * ~self.after_pause[1:, None]
-        blended[1:] += joined * self.weighted[:-1]
-        blended[:-1] += joined * self.weighted[1:]
+        """Steadier unit vectors: each segment with a share of the neighbours that no pause parts it from."""
+        shares = np.where(self.after_pause[1:, None], 0, NEIGHBOUR_WEIGHT)
+        blended = self.weighted.copy()
+        blended[1:] += shares * self.weighted[:-1]
+        blended[:-1] += shares * self.weighted[1:]
         return unit_length(blended)
 
-    def first_hearings(self) -> Ints:
+    def first_occurrences(self) -> Ints:
         """For each segment, the first segment with the same audio: itself, unless it is a replay.
 
         Announcements and jingles are replayed, and each of their seconds would pass for a speaker.
+        A replay is far nearer to its original than segments of one speaker are to each other.
         """
         first = np.arange(len(self))
         for part in slices(len(self), 512):
             distances = 1 - self.vectors[part] @ self.vectors.T
-            near = np.percentile(distances[:, :: 1 + len(self) // 100], 15, axis=1, keepdims=True)
-            same = distances <= np.maximum(near / 4, REPLAY)
+            sample = distances[:, :: 1 + len(self) // DISTANCE_SAMPLE]
+            near = np.percentile(sample, NEAR_PERCENTILE, axis=1, keepdims=True)
+            same = distances <= np.maximum(REPLAY_SHARE * near, REPLAY_DISTANCE)
             first[part] = np.minimum(same.argmax(1), first[part])
-        while (first[first] != first).any():
+        while (first[first] != first).any():  # a replay of a replay
             first = first[first]
         return first
 
+    def centres(self, labels: Ints) -> Floats:
+        """A unit vector for each cluster."""
+        return pool(self.weighted, one_hot(labels))
+
     def cosines(self, labels: Ints) -> Floats:
-        """(n_segments, n_clusters): with each cluster's centre, leaving a segment out of its own."""
-        sums, own = one_hot(labels) @ self.weighted, (np.arange(len(labels)), labels)
+        """(n_segments, n_clusters): with each cluster's centre, leaving a segment out of its own.
+
+        With s the sum of a cluster's weighted vectors, and v one of them with weight w,
+        v·(s - wv) = v·s - w and |s - wv|² = |s|² - 2w v·s + w².
+        """
+        sums = one_hot(labels) @ self.weighted
         products = self.vectors @ sums.T
         squares = np.tile((sums * sums).sum(1), (len(labels), 1))
+        own = (np.arange(len(labels)), labels)
         squares[own] += self.seconds**2 - 2 * self.seconds * products[own]
         products[own] -= self.seconds
-        return products / np.sqrt(np.maximum(squares, 1e-3))
+        return products / np.sqrt(np.maximum(squares, LEAST_SQUARED_LENGTH))
+
+    def log_odds_bias(self, labels: Ints) -> Floats:
+        """What evidence beyond the supervectors adds to each cluster's log odds of being redundant."""
+        return np.zeros(labels.max() + 1)
+
+    def speaker_embeddings(self, frame_labels: Ints) -> Floats:
+        """A unit vector of the telephone band for each speaker, from a label for each frame in a segment."""
+        segment_of_frame = np.repeat(np.arange(len(self)), self.segments.lengths)
+        shape = (frame_labels.max() + 1, len(self))
+        cells = np.ravel_multi_index((frame_labels, segment_of_frame), shape)
+        own_frames = np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(np.float32)
+        return pool(self.telephone, purity_weights(own_frames, self.segments.lengths.astype(np.float32)))
 
     @cached_property
     def eigenvalues(self) -> tuple[Floats, Floats]:
         """Of the vectors about their mean, and about zero, falling. Each segment counts for its length."""
         weights = self.seconds / self.seconds.sum()
-        mean, moments = weights @ self.vectors, ((self.vectors.T * weights) @ self.vectors).astype(float)
+        mean = weights @ self.vectors
+        moments = ((self.vectors.T * weights) @ self.vectors).astype(float)
         centred, uncentred = np.linalg.eigvalsh([moments - np.outer(mean, mean), moments])[:, ::-1]
         return centred, uncentred
-
-    def redundancy(self, labels: Ints) -> Floats:
-        """What evidence beyond the supervectors adds to each cluster's log odds of being redundant."""
-        return np.zeros(labels.max() + 1)
 
     @cached_property
     def seconds(self) -> Floats:
@@ -151,3 +179,22 @@ class SegmentEmbeddings:
     @cached_property
     def after_pause(self) -> Bools:
         return self.segments.after_pause
+
+    def _rows(self) -> dict[str, Any]:
+        """The parts that have an entry for each segment."""
+        return {name: part for name, part in self.parts().items() if isinstance(part, np.ndarray | Segments)}
+
+
+def _mean_spectra(frames: Floats, inside: Bools, narrow_bands: int) -> Floats:
+    """Over each segment's loud frames, because the quiet ones show the background."""
+    loud = frames[..., :narrow_bands].mean(-1) > LOUD
+    weights = np.select([inside & loud, inside], [1 + QUIET_WEIGHT, QUIET_WEIGHT], np.float32(0))
+    return (weights[:, None] @ frames)[:, 0] / weights.sum(1, keepdims=True)
+
+
+def _levels(spectrogram: Spectrogram, segments: Segments) -> tuple[Floats, Floats]:
+    """The log power of each segment, and of its background."""
+    power = spectrogram.telephone_power()
+    energies = np.add.reduceat(power[segments.frames()], np.cumsum(segments.lengths) - segments.lengths)
+    quietest = minimum_filter1d(uniform_filter1d(power, BACKGROUND_SMOOTHING), BACKGROUND_SPAN)
+    return np.log(energies / segments.lengths + TINY), np.log(np.maximum(quietest[segments.starts], TINY))

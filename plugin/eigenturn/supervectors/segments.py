@@ -24,10 +24,11 @@ class Segments:
             kinds[speech] += labels
         starts, stops = runs(kinds)
         starts, lengths = starts[speech[starts]], (stops - starts)[speech[starts]]
-        counts = -(-lengths // longest)
+        counts = np.ceil(lengths / longest).astype(int)
         stretch = np.repeat(np.arange(len(counts)), counts)
         index = np.arange(len(stretch)) - (np.cumsum(counts) - counts)[stretch]
-        begin, end = ((index + step) * lengths[stretch] // counts[stretch] for step in (0, 1))
+        begin = index * lengths[stretch] // counts[stretch]
+        end = (index + 1) * lengths[stretch] // counts[stretch]
         return cls(starts[stretch] + begin, end - begin)
 
     @classmethod

@@ -1,36 +1,46 @@
-"""One vector for each speaker of a result, in the space that all vectors handed to users share."""
+"""An embedding for each speaker of a result whose method computed none of the trained extractor's."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.audio import Spool
-from eigenturn.features import NARROW_RATE, Filterbank, relative_log_power
-from eigenturn.numeric.arrays import Floats
-from eigenturn.supervectors.trained import SpeakerModel, pooled
+from eigenturn.features import Filterbank, Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.supervectors.embedder import WINDOW, pool
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.supervectors.segments import Segments
+from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import Turn
 
-HEARD = 20.0  # seconds of each speaker, from their longest turns
-HEARD_IN_ALL = 60.0
-LONGEST_PART = 5.0  # of one turn
+MOST_WINDOWS = 40  # of each speaker, spread evenly over their speech
 
 
-def speaker_vectors(
-    model: SpeakerModel,
-    filterbank: Filterbank,
-    samples: Spool,
-    turns: Sequence[Turn],
-    speakers: Sequence[str],
-) -> Floats:
-    """(n_speakers, n_dimensions), of unit length. They hear the telephone band only."""
-    vectors = np.zeros((len(speakers), model.narrow.projection.shape[1]), np.float32)
-    for vector, speaker in zip(vectors, speakers, strict=True):
-        parts, seconds = [np.zeros(round(filterbank.window * NARROW_RATE), np.float32)], 0.0
-        for turn in sorted((t for t in turns if t.speaker == speaker), key=lambda t: -t.duration):
-            if seconds < min(HEARD, HEARD_IN_ALL / len(speakers)):
-                parts.append(samples.read(turn.start, min(turn.end, turn.start + LONGEST_PART), NARROW_RATE))
-                seconds += min(turn.duration, LONGEST_PART)
-        power = filterbank.power(np.concatenate(parts), NARROW_RATE)[None, :, : filterbank.narrow_bands]
-        frames = relative_log_power(power, filterbank.narrow_bands)
-        vector[:] = pooled(model.narrow, model.narrow_whitening, frames, np.ones_like(frames[..., 0]))[0]
-    return vectors
+@dataclass(frozen=True)
+class SpeakerEmbedder:
+    """`filterbank` is the one that `speakers` was trained on."""
+
+    filterbank: Filterbank
+    speakers: SpeakerModel
+
+    def __call__(self, spectrogram: Spectrogram, turns: Sequence[Turn]) -> dict[str, Floats]:
+        """A unit vector of the telephone band for each speaker; zero for one whose turns hold no frame.
+
+        Overlapped speech counts only for a speaker who has no other.
+        """
+        activity = spectrogram.clock.activity(turns, len(spectrogram.power))
+        alone = activity.counts() == 1
+        embeddings = {}
+        for speaker, name in enumerate(dict.fromkeys(turn.speaker for turn in turns)):
+            speech = activity.column(speaker)
+            embeddings[name] = self._embed(spectrogram, speech & alone if alone[speech].any() else speech)
+        return embeddings
+
+    def _embed(self, spectrogram: Spectrogram, speech: Bools) -> Floats:
+        if not speech.any():
+            return np.zeros(self.speakers.telephone.dimension, np.float32)
+        windows = Segments.cut(speech, WINDOW)
+        sample = windows[:: math.ceil(len(windows) / MOST_WINDOWS)]
+        embeddings = SegmentEmbeddings.extract(self.speakers, spectrogram, sample, wide=False)
+        return pool(embeddings.telephone, embeddings.seconds)

@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from array_api_compat import device
-
-from eigenturn.features import FrameMap, relative_log_power
-from eigenturn.numeric.arrays import Array, Bools, Floats, Ints, contiguous, namespace, slices, unit_length
+from eigenturn.features import FrameMap
+from eigenturn.numeric.arrays import Array, contiguous, namespace, unit_length
 from eigenturn.numeric.gmm import Gmm
-from eigenturn.supervectors.segments import Segments
-from eigenturn.supervectors.statistics import AlignedFrames, Statistics
-
-WINDOW = 25  # frames; the mean of such short windows' vectors is better than one vector of a long stretch
+from eigenturn.supervectors.embedder import WINDOW, Embedded, Embedder
+from eigenturn.supervectors.frame_model import FrameModel
+from eigenturn.supervectors.statistics import Statistics
 
 
 @dataclass(frozen=True)
@@ -26,29 +22,39 @@ class Branch:
     projection: Array
     relevance: float
 
+    def __call__(self, frames: Array, weights: Array) -> Array:
+        """(n_segments, n_frames, n_bands) and (n_segments, n_frames) to (n_segments, n_dimensions)."""
+        return self.project(self.statistics(frames, weights))
+
     def views(self, mapped: Array) -> Array:
         """(..., n_frames, n_ubms * n_features) as (..., n_ubms, n_frames, n_features)."""
         n_ubms, _, n_features = self.ubms.means.shape
         return namespace(mapped).moveaxis(mapped.reshape(*mapped.shape[:-1], n_ubms, n_features), -2, -3)
 
     def statistics(self, frames: Array, weights: Array) -> Statistics:
-        """Of (n_windows, n_frames, n_bands), each frame counting for its weight."""
-        # All windows as one, because a few large products are much faster than many small ones.
+        # All segments as one, because a few large products are much faster than many small ones.
         views = contiguous(self.views(self.frames(frames.reshape(-1, frames.shape[-1]))))
         posteriors = self.ubms.posteriors(views) * weights.reshape(-1, 1)
-        return Statistics.of(
-            *(x.reshape(len(x), *weights.shape, -1).swapaxes(0, 1) for x in (views, posteriors))
-        )
+
+        def by_segment(rows: Array) -> Array:
+            return rows.reshape(len(rows), *weights.shape, -1).swapaxes(0, 1)
+
+        return Statistics.of(by_segment(views), by_segment(posteriors))
 
     def project(self, statistics: Statistics) -> Array:
-        """Statistics with leading axes (n_windows, n_ubms) to (n_windows, n_dimensions)."""
+        """Statistics with leading axes (n_segments, n_ubms) to (n_segments, n_dimensions)."""
         offsets = statistics.offsets(self.ubms, self.relevance)
         return offsets.reshape(len(offsets), -1) @ self.projection
+
+    def first_ubm(self) -> FrameModel:
+        ubm = Gmm(self.ubms.weights[0], self.ubms.means[0], self.ubms.variances[0])
+        n_features = ubm.means.shape[1]
+        return FrameModel(FrameMap(self.frames.weights[:, :n_features], self.frames.bias[:n_features]), ubm)
 
 
 @dataclass(frozen=True)
 class Wccn:
-    """Centres projections and evens out how one speaker's vary, so that cosines compare them well."""
+    """Centring, within-class covariance normalisation, and length normalisation."""
 
     mean: Array
     matrix: Array
@@ -58,54 +64,71 @@ class Wccn:
 
 
 @dataclass(frozen=True)
+class TelephoneEmbedder:
+    """The embedder of the telephone band. The frameworks' torch module holds whatever this holds."""
+
+    branch: Branch
+    wccn: Wccn
+
+    @property
+    def n_bands(self) -> int:
+        return self.branch.frames.n_inputs
+
+    @property
+    def dimension(self) -> int:
+        return self.wccn.matrix.shape[1]
+
+    def __call__(self, frames: Array, weights: Array) -> Embedded:
+        projections = self.branch(frames, weights)
+        return Embedded(self.wccn(projections), self.as_of_windows(projections, weights))
+
+    def as_of_windows(self, projections: Array, weights: Array) -> Array:
+        """The unit vectors that longer segments would have if they were pooled from windows.
+
+        A projection grows with the root of its number of frames, and the mean that WCCN takes off does not.
+        """
+        n_frames = weights.sum(-1).clip(min=WINDOW)
+        return self.wccn(projections * (WINDOW / n_frames[:, None]) ** 0.5)
+
+
+@dataclass(frozen=True)
+class WidebandEmbedder:
+    """Adds the projection of a `branch` on all bands to that of the telephone band."""
+
+    telephone: TelephoneEmbedder
+    branch: Branch
+    wccn: Wccn
+
+    @property
+    def n_bands(self) -> int:
+        return self.branch.frames.n_inputs
+
+    @property
+    def dimension(self) -> int:
+        return self.wccn.matrix.shape[1]
+
+    def __call__(self, frames: Array, weights: Array) -> Embedded:
+        narrow = self.telephone.branch(frames, weights)
+        both = narrow + self.branch(frames, weights)
+        return Embedded(self.wccn(both), self.telephone.as_of_windows(narrow, weights))
+
+
+@dataclass(frozen=True)
 class SpeakerModel:
-    """`narrow` hears the telephone band. Where there is more, `wide` adds its projection to that."""
+    """The trained arrays. Only training reads the fields; the rest ask for an embedder or a frame model."""
 
     narrow: Branch
     wide: Branch
     narrow_whitening: Wccn
     wide_whitening: Wccn
 
-    def embed(self, frames: Floats, inside: Bools, wide: bool) -> Floats:
-        """A unit vector for each window of (n_windows, n_frames, n_bands), from the frames `inside` it."""
-        branches = (self.narrow, self.wide) if wide else (self.narrow,)
-        weights = inside.astype(np.float32)
-        projections = sum(branch.project(branch.statistics(frames, weights)) for branch in branches)
-        return (self.wide_whitening if wide else self.narrow_whitening)(projections)
+    @property
+    def telephone(self) -> TelephoneEmbedder:
+        return TelephoneEmbedder(self.narrow, self.narrow_whitening)
 
-    def frames(self, power: Floats, index: Ints, wide: bool) -> Floats:
-        """What the branches take, for the frames that `index` numbers."""
-        narrow_bands = len(self.narrow.frames.weights)
-        return relative_log_power(power if wide else power[:, :narrow_bands], narrow_bands, index)
+    def embedder(self, wide: bool) -> Embedder:
+        return WidebandEmbedder(self.telephone, self.wide, self.wide_whitening) if wide else self.telephone
 
-    def align(self, power: Floats, index: Ints, wide: bool) -> AlignedFrames:
-        """Those frames under one of the UBMs."""
-        branch = self.wide if wide else self.narrow
-        ubm = Gmm(branch.ubms.weights[0], branch.ubms.means[0], branch.ubms.variances[0])
-        width = ubm.means.shape[1]
-        view = FrameMap(branch.frames.weights[:, :width], branch.frames.bias[:width])
-        return AlignedFrames.of(view(self.frames(power, index, wide)), ubm)
-
-    def is_wideband(self, power: Floats, segments: Segments) -> bool:
-        """Judged by content: from about 5 to 6.3 kHz there is sound, and it comes and goes as speech does."""
-        narrow_bands = len(self.narrow.frames.weights)
-        sample = power[segments[:: 1 + len(segments) // 100].frames()]
-        upper = sample[:, narrow_bands + 6 : narrow_bands + 12].mean(1)
-        quiet, loud = np.percentile(upper, [20, 97])
-        return bool(loud > 0.01 * sample[:, :narrow_bands].mean() and loud > 15 * quiet)
-
-
-def pooled(branch: Branch, whitening: Wccn, frames: Array, weights: Array) -> Array:
-    """(batch, n_frames, n_bands) and (batch, n_frames) to unit vectors; zero where all weights are."""
-    xp, (batch, count, bands) = namespace(frames), frames.shape
-    padding = frames[:, :1] * 0
-    frames = xp.concat([frames, *[padding] * (-count % WINDOW)], axis=1).reshape(-1, WINDOW, bands)
-    weights = xp.concat([weights, *[padding[..., 0]] * (-count % WINDOW)], axis=1).reshape(-1, WINDOW)
-    totals = xp.sum(weights, axis=1)
-    used = xp.nonzero(totals)[0]
-    sums = xp.zeros((len(frames), whitening.matrix.shape[1]), dtype=frames.dtype, device=device(frames))
-    for part in slices(len(used), 512):
-        picked = used[part]
-        projections = branch.project(branch.statistics(frames[picked], weights[picked]))
-        sums[picked] = totals[picked, None] * whitening(projections)
-    return unit_length(xp.sum(sums.reshape(batch, -1, sums.shape[1]), axis=1))
+    def frame_model(self, wide: bool) -> FrameModel:
+        """For resegmentation. A branch's first UBM serves, so that none has to be trained for it."""
+        return (self.wide if wide else self.narrow).first_ubm()

@@ -20,9 +20,9 @@ from eigenturn.turns import Seconds, SpeakerCount
 
 @dataclass(frozen=True)
 class HybridMethod(TrainedMethod):
-    """`embedding` hears at most `budget` of a recording's length, or `least_budget` seconds if that is more.
+    """`embedding` gets at most `budget` of a recording's length, or `least_budget` seconds if that is more.
 
-    It hears nothing where the expected error is below `trusted`, and spends it all from `doubtful` up.
+    It gets nothing where the expected error is below `trusted`, and the whole budget from `doubtful` up.
     """
 
     embedding: EmbeddingSource | None = None
@@ -47,37 +47,33 @@ class HybridMethod(TrainedMethod):
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         embeddings = self.embed(spectrogram, speech)
         labels = self.clustering(embeddings, count)
-        doubts = self.doubts(embeddings, labels, count)
-        parts = embeddings.sections(SECTION)
-        budgets = [self._budget(embeddings, doubts, part, spectrogram.duration) for part in parts]
+        errors = self.error_probability(embeddings, labels, count)
+        sections = embeddings.sections(SECTION)
+        budgets = [self._budget(embeddings, errors, section, spectrogram.duration) for section in sections]
         if count.most == 1 or not any(budgets):
-            return labelling(
-                embeddings,
-                self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels)),
-                doubts,
-            )
+            frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
+            return labelling(embeddings, frame_labels, errors)
 
         embed = partial(embed_stretch, self.embedding, spectrogram.samples)
-        within = count if len(parts) == 1 else SpeakerCount(count.least)
-        results = [
-            escalate(embeddings[part], self.clustering, within, embed, budget)
-            for part, budget in zip(parts, budgets, strict=True)
+        section_count = count if len(sections) == 1 else SpeakerCount(count.least)
+        escalations = [
+            escalate(embeddings[section], self.clustering, section_count, embed, budget)
+            for section, budget in zip(sections, budgets, strict=True)
         ]
-        fused = joined([result[0] for result in results])
-        labels = self.clustering.link(fused, [result[1] for result in results], count)
-        doubts = self.outside_doubts(embeddings, labels)
-        frames = self.resegment(spectrogram, embeddings, labels, fused.cosines(labels))
-        return replace(
-            labelling(embeddings, frames, doubts), neural_seconds=round(float(sum(r[2] for r in results)), 2)
-        )
+        fused = joined([escalation.embeddings for escalation in escalations])
+        labels = self.clustering.link(fused, [escalation.labels for escalation in escalations], count)
+        frame_labels = self.resegment(spectrogram, embeddings, labels, fused.cosines(labels))
+        result = labelling(embeddings, frame_labels, self.outside_error_probability(embeddings, labels))
+        spent = sum(escalation.neural_seconds for escalation in escalations)
+        return replace(result, neural_seconds=round(float(spent), 2))
 
     def _budget(
-        self, embeddings: SegmentEmbeddings, doubts: Floats | None, part: slice, duration: Seconds
+        self, embeddings: SegmentEmbeddings, errors: Floats | None, section: slice, duration: Seconds
     ) -> Seconds:
-        error = (
-            self.doubtful if doubts is None else np.average(doubts[part], weights=embeddings.seconds[part])
-        )
+        """A section's share, by its speech, of what the recording would get at the section's error."""
+        seconds = embeddings.seconds[section]
+        error = self.doubtful if errors is None else np.average(errors[section], weights=seconds)
+        if error < self.trusted:
+            return 0
         whole = max(self.budget * duration * min(error / self.doubtful, 1), self.least_budget)
-        return (
-            0 if error < self.trusted else whole * embeddings.seconds[part].sum() / embeddings.seconds.sum()
-        )
+        return whole * seconds.sum() / embeddings.seconds.sum()

@@ -2,23 +2,23 @@
 
 import numpy as np
 
+from eigenturn.activity import NOBODY
 from eigenturn.diarizers.diarizer import Diarizer
-from eigenturn.diarizers.frames import spread
 from eigenturn.diarizers.online.speaker_cache import CAUTION, SpeakerCache, since_arrival
 from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.numeric.arrays import Bools, Floats, Ints, spread
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
-from eigenturn.turns import NOBODY, Seconds, SpeakerCount
+from eigenturn.turns import Seconds, SpeakerCount
 
 # In seconds.
 LONGEST_PREFIX = 120
-LEAST_HEARD = 1.0  # of each of two speakers, before the prefix may end
+LEAST_SPEECH = 1.0  # of each of two speakers, before the prefix may end
 SHORTEST_PREFIX = 8
 REVIEW_GAPS = (2, 15)  # a tenth of the time since the last new speaker, within these
-DETECTOR_CONTEXT = 8
+VAD_CONTEXT = 8
 LABEL_CONTEXT = 1
 LIVE_SEGMENT = 0.7
 MAX_EXPECTED_ERROR = 0.2  # of a prefix
@@ -39,7 +39,7 @@ class OnlineDiarizer:
         self._next_review = self._clock.frames(REVIEW_GAPS[0])
         self._cache: SpeakerCache | None = None
         self.prefix: Seconds | None = None
-        """How much had been heard when the first labels were given."""
+        """How much audio had come when the first labels were given."""
 
     def advance(self, power: Floats, stop: int) -> Ints:
         """Take more frames. Return the labels of those before frame `stop`, if they can be given yet."""
@@ -70,9 +70,8 @@ class OnlineDiarizer:
         if not speech.any():
             return np.full(len(speech) - len(self._labels), NOBODY)
         embeddings = self._method.embed(spectrogram, speech)
-        return self._settle(speech, embeddings, self._method.clustering(embeddings, self._count))[
-            len(self._labels) :
-        ]
+        labels = self._method.clustering(embeddings, self._count)
+        return self._settle(speech, embeddings, labels)[len(self._labels) :]
 
     @property
     def _now(self) -> int:
@@ -89,7 +88,7 @@ class OnlineDiarizer:
         speech[:done] = False
         if not speech.any():
             # Leading silence is no part of the prefix, however long it lasts.
-            self._labels = np.full(max(due - self._clock.frames(DETECTOR_CONTEXT), done), NOBODY)
+            self._labels = np.full(max(due - self._clock.frames(VAD_CONTEXT), done), NOBODY)
             self._reviewed, self._last_news = self._origin + len(self._labels), self._now
             return
         seconds = self._clock.seconds(len(speech) - int(speech.argmax()))
@@ -100,7 +99,7 @@ class OnlineDiarizer:
         labels = (clustering if overdue else clustering.cautious(CAUTION))(
             embeddings, SpeakerCount(1, self._count.most)
         )
-        if overdue or self._has_heard_enough(embeddings, labels):
+        if overdue or self._may_end_prefix(embeddings, labels):
             self._labels = self._settle(speech, embeddings, labels)[:due]
             self._reviewed, self.prefix = self._now, self._clock.seconds(self._now)
 
@@ -112,21 +111,22 @@ class OnlineDiarizer:
             self._method.resegment(self._spectrogram(), embeddings, labels, cosines), speech, NOBODY
         )
 
-    def _has_heard_enough(self, embeddings: SegmentEmbeddings, labels: Ints) -> bool:
+    def _may_end_prefix(self, embeddings: SegmentEmbeddings, labels: Ints) -> bool:
         if self._count.most == 1:
             return True
-        if not labels.any() or np.sort(np.bincount(labels, embeddings.seconds))[-2] < LEAST_HEARD:
+        if not labels.any() or np.sort(np.bincount(labels, embeddings.seconds))[-2] < LEAST_SPEECH:
             return False
-        doubts = self._method.doubts(embeddings, labels, SpeakerCount())
-        return doubts is None or bool(np.average(doubts, weights=embeddings.seconds) <= MAX_EXPECTED_ERROR)
+        errors = self._method.error_probability(embeddings, labels, SpeakerCount())
+        return errors is None or bool(np.average(errors, weights=embeddings.seconds) <= MAX_EXPECTED_ERROR)
 
     def _follow(self, cache: SpeakerCache) -> Ints:
         """Labels for the frames that have none, going on from those that have."""
         done = len(self._labels)
-        heard, first = (max(done - self._clock.frames(s), 0) for s in (DETECTOR_CONTEXT, LABEL_CONTEXT))
-        fresh = self._diarizer.detector(self._spectrogram(heard))[done - heard :]
+        vad_start = max(done - self._clock.frames(VAD_CONTEXT), 0)
+        fresh = self._diarizer.detector(self._spectrogram(vad_start))[done - vad_start :]
         if not fresh.any() or len(cache.speakers) == 1:
             return np.where(fresh, cache.speakers[0], NOBODY)
+        first = max(done - self._clock.frames(LABEL_CONTEXT), 0)
         speech = np.concatenate([np.zeros(first, bool), self._labels[first:] != NOBODY, fresh])
         segments = Segments.cut(speech, self._clock.frames(LIVE_SEGMENT))
         embeddings = SegmentEmbeddings.extract(
@@ -150,10 +150,8 @@ class OnlineDiarizer:
                 self._last_news = self._now
 
     def _forget(self) -> None:
-        old = min(self._reviewed - self._origin, len(self._labels)) - self._clock.frames(DETECTOR_CONTEXT)
+        old = min(self._reviewed - self._origin, len(self._labels)) - self._clock.frames(VAD_CONTEXT)
         if old > 0:
-            self._power, self._labels, self._origin = (
-                self._power[old:],
-                self._labels[old:],
-                self._origin + old,
-            )
+            self._power = self._power[old:]
+            self._labels = self._labels[old:]
+            self._origin += old

@@ -7,13 +7,13 @@ from eigenturn.audio import read_samples
 from eigenturn.audio.media import files_below
 from eigenturn.data.datasets import referenced_items
 from eigenturn.evaluation.scoring import DerComponents, score
-from eigenturn.formats.collection import read_collection
+from eigenturn.formats.annotations import read_references
 
 
 def scored(folder, **options):
-    references = read_collection(folder)
+    references = read_references(folder)
     results = [eigenturn.diarize(file, **options) for file in files_below(folder)]
-    return [(result, score(references[result.uri], result.turns)) for result in results]
+    return [(result, score(references[result.uri].turns, result.turns)) for result in results]
 
 
 def pooled(pairs):

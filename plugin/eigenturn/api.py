@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
-from eigenturn.formats.regions import RttmFiles
+from eigenturn.formats.annotations import Annotations
+from eigenturn.formats.ids import recording_id
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer
 from eigenturn.result import Diarization, Source
@@ -54,17 +55,17 @@ def diarize(
         EigenturnError: The audio or an option cannot be used.
     """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    diarizer, uri = load_diarizer(config, model, embedding, budget, detector), uri_of(audio)
+    diarizer = load_diarizer(config, model, embedding, budget, detector)
+    uri = recording_id(uri_of(audio))
+    path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
     with open_audio(audio, sample_rate, channels) as opened:
-        result = diarizer(opened, uri, count, _regions(speech, uri))
-    if isinstance(audio, str | os.PathLike):
-        return replace(result, source=Source(Path(audio).absolute(), channels))
-    return result
+        result = diarizer(opened, uri, count, _regions(speech, uri, path))
+    return replace(result, source=Source(path, channels)) if path else result
 
 
-def _regions(speech: Speech | None, uri: str) -> list[Region] | None:
+def _regions(speech: Speech | None, uri: str, audio: Path | None) -> list[Region] | None:
     if isinstance(speech, str | os.PathLike):
-        speech = RttmFiles(Path(speech)).turns(uri)
+        speech = Annotations(Path(speech), {uri: audio}).turns(uri)
     if speech is None:
         return None
     return [(part.start, part.end) if isinstance(part, Turn) else part for part in speech]

@@ -14,7 +14,7 @@ from eigenturn.audio import open_audio
 from eigenturn.confidence.gate import rank_key
 from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.evaluation.plots import new_figure
-from eigenturn.formats.regions import RttmFiles
+from eigenturn.formats.annotations import Annotations
 from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import SpeakerCount
@@ -29,7 +29,7 @@ def measure(item: Item, options: argparse.Namespace) -> list[float]:
     regions = item.speech if options.reference_speech else None
     with open_audio(file) as audio:
         if options.judge:
-            turns = RttmFiles(options.judge).turns(file.stem, Path(file.parent.name))
+            turns = Annotations(options.judge, {item.name: file}).turns(item.name)
             result = diarizer.judge(audio, file.stem, turns, regions)
         else:
             result = diarizer(audio, file.stem, SpeakerCount(), regions)

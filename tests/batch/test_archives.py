@@ -12,6 +12,7 @@ import soundfile
 from distributed import Client, LocalCluster
 
 import eigenturn
+from eigenturn.formats import rttm
 from support import run
 
 
@@ -50,7 +51,8 @@ def assert_complete(tmp_path, files):
     assert [row["status"] for row in summary(tmp_path)] == ["done"] * len(files)
     for file in files[::7]:
         output = tmp_path / "out" / file.relative_to(tmp_path / "in").with_suffix(".rttm")
-        assert output.read_text() == eigenturn.diarize(file).render("rttm")
+        id = f"{file.parent.name}/{file.stem}".replace(" ", "_")
+        assert rttm.read(output) == {id: list(eigenturn.diarize(file).turns)}
 
 
 def start(tmp_path, *options):

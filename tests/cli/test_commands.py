@@ -40,7 +40,7 @@ def test_bad_files_do_not_stop_a_batch(tmp_path):
         f"eigenturn: {tmp_path}/missing.wav: No such file or directory",
         f"eigenturn: {tmp_path}/in/empty.wav: the file is empty",
     ]
-    assert (tmp_path / "out/sub/Zoë [b] call.rttm").read_text().startswith("SPEAKER Zoë_[b]_call 1 ")
+    assert (tmp_path / "out/sub/Zoë [b] call.rttm").read_text().startswith("SPEAKER sub/Zoë_[b]_call 1 ")
 
 
 def test_only_our_own_unedited_files_are_replaced(tmp_path):

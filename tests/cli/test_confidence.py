@@ -2,6 +2,8 @@ import json
 import shutil
 from dataclasses import asdict
 
+import soundfile
+
 import eigenturn
 from support import DEMO, run
 
@@ -33,3 +35,11 @@ def test_rejected_recordings_are_listed_and_leave_no_result(sample, tmp_path):
         assert result.stderr.startswith(f"eigenturn: {tmp_path}/sample.wav: rejected: ")
         assert [path.stem for path in (tmp_path / "out").glob("*.rttm")] == [DEMO.stem]
         assert run("diarize", tmp_path, *gate).stdout == eigenturn.diarize(DEMO).render("rttm")
+
+
+def test_warnings_are_said_and_workers_change_nothing(demo, tmp_path):
+    for name, seconds in (("long", 20), ("short", 1)):
+        soundfile.write(tmp_path / f"{name}.wav", demo[: seconds * 16000], 16000)
+    one, two = (run("confidence", tmp_path, "--num-speakers", 3, "--jobs", jobs) for jobs in (1, 2))
+    assert (one.stdout, one.stdout.count("\n")) == (two.stdout, 2)
+    assert f"{tmp_path}/short.wav: too little speech for 3 speakers" in two.stderr

@@ -56,13 +56,13 @@ def test_the_index_leads_to_the_most_doubtful_first(page, reports):
     page.goto((reports / "index.html").as_uri())
     assert [text.strip() for text in page.locator("td:first-child").all_inner_texts()] == [
         "broken",
-        NAME,
+        NAME.replace(" ", "_"),
         "clear",
     ]
     page.keyboard.press("Tab")
     with page.expect_navigation():
         page.keyboard.press("Enter")
-    assert page.inner_text("h1") == page.title() == NAME
+    assert page.inner_text("h1") == page.title() == NAME.replace(" ", "_")
 
 
 def test_the_timeline_seeks_by_mouse_and_keyboard(page, reports):

@@ -3,7 +3,6 @@ from pyannote.database.util import load_rttm
 
 from eigenturn import EigenturnError, Turn
 from eigenturn.formats import rttm
-from eigenturn.formats.regions import RttmFiles
 
 CLEAN = (
     "SPEAKER call 1 0.500 1.250 <NA> <NA> Zoë <NA> <NA>\nSPEAKER call 1 2.000 1.000 <NA> <NA> b <NA> <NA>\n"
@@ -42,15 +41,3 @@ def test_files_as_people_save_them(tmp_path, text):
 def test_a_malformed_line_is_named(tmp_path, old, new):
     with pytest.raises(EigenturnError, match=r"call\.rttm, line 2: "):
         rttm.read(saved(tmp_path, CLEAN.replace(old, new)))
-
-
-def test_regions_come_from_a_folder_or_a_shared_file(tmp_path):
-    shared = saved(tmp_path, CLEAN + rttm.render("other", [Turn(7, 8, "a")]), "all.rttm")
-    saved(tmp_path, CLEAN)
-    assert RttmFiles(tmp_path).turns("call") == [Turn(0.5, 1.75, "Zoë"), Turn(2, 3, "b")]
-    assert [(turn.start, turn.end) for turn in RttmFiles(shared).turns("other")] == [(7, 8)]
-
-
-def test_another_recordings_regions_are_never_used(tmp_path):
-    with pytest.raises(EigenturnError, match="no recording named other"):
-        RttmFiles(saved(tmp_path, CLEAN)).turns("other")

@@ -4,7 +4,7 @@ import pytest
 import eigenturn
 from eigenturn import EigenturnError, Turn
 from eigenturn.evaluation.scoring import score
-from eigenturn.formats.collection import read_collection
+from eigenturn.formats.annotations import read_references
 from support import PRESETS, cut, der, shifted, turns_by
 
 EARLY = 1.5  # seconds by which John is moved, so that he talks over her
@@ -93,6 +93,6 @@ def test_given_regions_are_covered_exactly(call):
 
 
 def test_a_real_call(corpus):
-    reference = read_collection(corpus / "dev/real_calls")["harper_valley"]
+    reference = read_references(corpus / "dev/real_calls")["harper_valley"].turns
     rates = score(reference, eigenturn.diarize(corpus / "stereo/harper_valley.flac").turns).rates()
     assert (rates["SER"], rates["miss"]) == pytest.approx((0, 0), abs=0.1)

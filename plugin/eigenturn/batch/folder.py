@@ -7,7 +7,7 @@ from pathlib import Path
 from eigenturn.batch.job import Facts, Outcome, Task
 from eigenturn.batch.run import Batch
 from eigenturn.batch.state import Record, State
-from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, summary_csv
+from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, output_name, summary_csv
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.outputs import OutputFolder, digest
@@ -27,13 +27,11 @@ class FolderRun:
         for name in (SUMMARY, *[INDEX] * has_index):
             self._folder.check(name)
         try:
-            for row, _, outcome in self._batch.outcomes(rows, self._plan):
+            for row, outcome in self._batch.outcomes(rows, self._plan):
                 self._store(row, outcome)
             self._batch.rank(rows)
             # An earlier run's gate rejected these, so only their confidence was kept.
-            for row, _, outcome in self._batch.outcomes(
-                [r for r in self._owed if not r.rejection], self._task
-            ):
+            for row, outcome in self._batch.outcomes([r for r in self._owed if not r.rejection], self._task):
                 self._store(row, outcome)
             for row in rows:
                 if row.rejection and self._is_ours(row):
@@ -44,10 +42,10 @@ class FolderRun:
                 self._folder.write(INDEX, index_html(rows))
 
     def _output(self, row: Row) -> Path:
-        return row.recording.output(self._format.ending)
+        return output_name(row.recording, self._format.ending)
 
     def _task(self, row: Row) -> Task:
-        task = self._batch.task(row, own_file=True)
+        task = self._batch.task(row)
         inputs = (self._settings, os.path.abspath(task.path), file_version(task.path), task.uri, task.regions)
         self._fingerprints[self._output(row)] = digest(repr(inputs).encode())
         return task

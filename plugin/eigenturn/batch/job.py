@@ -14,14 +14,17 @@ from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
 from eigenturn.result import Confidence, Diarization, Source
-from eigenturn.turns import Region, Seconds, SpeakerCount
+from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
 
 @dataclass(frozen=True)
 class Task:
+    """`regions` replace the detector. `judged` are another system's turns, which replace diarizing."""
+
     path: Path
     uri: str
     regions: list[Region] | None
+    judged: list[Turn] | None
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,13 @@ class Job:
 
     config: str
     model: Path | None
-    embedding: str | None
-    budget: float | None
-    detector: str | None
     count: SpeakerCount
     channels: Channels
-    format: Format | None
+    embedding: str | None = None
+    budget: float | None = None
+    detector: str | None = None
+    format: Format | None = None
+    spectral_only: bool = False
 
     def diarizer(self) -> Diarizer:
         return load_diarizer(self.config, self.model, self.embedding, self.budget, self.detector)
@@ -83,12 +87,22 @@ class Job:
 
     def __call__(self, task: Task) -> Outcome:
         try:
-            with open_audio(task.path, channels=self.channels) as audio:
-                result = self.diarizer()(audio, task.uri, self.count, task.regions)
-            result = replace(result, source=Source(task.path, self.channels))
-            facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
-            return Outcome(facts, result if self.format is None else result.render(self.format).encode())
+            return self._run(task)
         except EigenturnError as error:
             return Outcome(Facts(error=str(error)))
         except Exception as error:  # one recording must not end a batch of thousands
             return Outcome(Facts(error=f"{task.path}: eigenturn failed on it: {error!r}"))
+
+    def _run(self, task: Task) -> Outcome:
+        diarizer = self.diarizer()
+        with open_audio(task.path, channels=self.channels) as audio:
+            if self.spectral_only:
+                confidence = diarizer.confidence(audio, task.regions)
+                return Outcome(Facts(confidence=confidence, warnings=tuple(audio.warnings)))
+            if task.judged is None:
+                result = diarizer(audio, task.uri, self.count, task.regions)
+            else:
+                result = diarizer.judge(audio, task.uri, task.judged, task.regions)
+        result = replace(result, source=Source(task.path, self.channels))
+        facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
+        return Outcome(facts, result if self.format is None else result.render(self.format).encode())

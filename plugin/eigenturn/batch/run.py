@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import tee
 
 from eigenturn.batch.job import Facts, Job, Outcome, Task
@@ -10,44 +10,48 @@ from eigenturn.batch.summary import Row
 from eigenturn.batch.workers import Workers
 from eigenturn.confidence.gate import Gate
 from eigenturn.errors import EigenturnError
-from eigenturn.formats.regions import RttmFiles
-from eigenturn.result import Diarization
+from eigenturn.formats.annotations import Annotations
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`notify` hears of each row once it is done, and again if `keep_best` then rejects it."""
+    """`notify` is called with each row once it is done, and again if `keep_best` then rejects it.
+
+    `speech` replaces the detector. `judged` holds another system's turns, to judge in place of diarizing.
+    """
 
     job: Job
-    gate: Gate
-    speech: RttmFiles | None
     workers: Workers
     notify: Callable[[Row], None]
+    gate: Gate = field(default_factory=Gate)
+    speech: Annotations | None = None
+    judged: Annotations | None = None
 
-    def results(self, rows: Sequence[Row]) -> Iterator[bytes | Diarization]:
-        """What the gate accepts, in order."""
+    def accepted(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Outcome]]:
+        """What succeeds and passes the gate, in order."""
         held = []
-        for row, _, outcome in self.outcomes(rows, lambda row: self.task(row, own_file=False)):
+        for row, outcome in self.outcomes(rows, self.task):
             self.settle(row, outcome.facts)
-            if outcome.content is not None and not row.rejection:
+            if not outcome.facts.error and not row.rejection:
                 if self.gate.keep_best is None:
-                    yield outcome.content
+                    yield row, outcome
                 else:
-                    held.append((row, outcome.content))
+                    held.append((row, outcome))
         self.rank(rows)
-        yield from (content for row, content in held if not row.rejection)
+        yield from ((row, outcome) for row, outcome in held if not row.rejection)
 
-    def task(self, row: Row, own_file: bool) -> Task:
-        recording = row.recording
+    def task(self, row: Row) -> Task:
+        path, id = row.recording.path, row.recording.id
         return Task(
-            recording.path.absolute() if self.workers.remote else recording.path,
-            recording.uri(own_file),
-            recording.regions(self.speech),
+            path.absolute() if self.workers.remote else path,
+            id,
+            [(turn.start, turn.end) for turn in self.speech.turns(id)] if self.speech else None,
+            self.judged.turns(id) if self.judged else None,
         )
 
     def outcomes(
         self, rows: Sequence[Row], plan: Callable[[Row], Task | None]
-    ) -> Iterator[tuple[Row, Task, Outcome]]:
+    ) -> Iterator[tuple[Row, Outcome]]:
         """`plan` gives a row's task, or None if it needs none."""
 
         def planned() -> Iterator[tuple[Row, Task]]:
@@ -60,11 +64,12 @@ class Batch:
 
         ours, theirs = tee(planned())
         with closing(self.workers.run(self.job.absolute(), (task for _, task in theirs))) as outcomes:
-            for outcome, (row, task) in zip(outcomes, ours, strict=True):
-                yield row, task, outcome
+            for outcome, (row, _) in zip(outcomes, ours, strict=True):
+                yield row, outcome
 
     def settle(self, row: Row, facts: Facts) -> None:
-        row.facts, row.rejection = facts, None if facts.error else self.gate.objection(facts.confidence)
+        row.facts = facts
+        row.rejection = None if facts.error else self.gate.objection(facts.confidence)
         self.notify(row)
 
     def rank(self, rows: Sequence[Row]) -> None:

@@ -16,6 +16,14 @@ SUMMARY, INDEX = Path("summary.csv"), Path("index.html")
 COLUMNS = ("file", "output", "status", "duration", "speakers", "expected_error", "spectral_ratio", "note")
 
 
+def output_name(recording: Recording, ending: str) -> Path:
+    """A result that would take the summary's or the index's name keeps its recording's ending."""
+    output = Path(f"{recording.name}{ending}")
+    if Path(str(output).lower()) in (SUMMARY, INDEX):
+        return Path(f"{recording.name}{recording.path.suffix or '~'}{ending}")
+    return output
+
+
 @dataclass(slots=True)
 class Row:
     """`facts` is None until the recording has been done."""
@@ -34,8 +42,8 @@ class Row:
         facts = self.facts or Facts()
         return {
             "file": str(self.recording.path),
-            "name": self.recording.uri(own_file=False),
-            "output": self.recording.output(ending).as_posix() if self.status == "done" else None,
+            "name": self.recording.id,
+            "output": output_name(self.recording, ending).as_posix() if self.status == "done" else None,
             "status": self.status,
             "duration": facts.duration,
             "speakers": facts.speakers,

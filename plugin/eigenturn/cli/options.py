@@ -38,7 +38,8 @@ Embedding = Annotated[
     ),
 ]
 Budget = Annotated[
-    float | None, typer.Option(help="The largest share of a recording, 0 to 1, that the embedding may hear.")
+    float | None,
+    typer.Option(help="The largest share of a recording, 0 to 1, that goes through the embedding."),
 ]
 Detector = Annotated[
     str | None, typer.Option(help=f"A speech detector in place of the preset's: {', '.join(DETECTORS)}.")
@@ -49,6 +50,10 @@ Channels = Annotated[
         help="auto: stereo by channel where each holds a party. separate: always. mix: never. "
         "A number, from 0: only that channel."
     ),
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Recordings at once; by default, one a core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, which sees the same files.")
 ]
 
 

@@ -9,9 +9,7 @@ import typer
 from eigenturn.cli.terminal import complain, emit_json, figure, print_table
 from eigenturn.errors import EigenturnError
 from eigenturn.evaluation import scoring
-from eigenturn.formats import uem
-from eigenturn.formats.collection import read_collection
-from eigenturn.turns import Region
+from eigenturn.formats.annotations import UEM, Annotations, read_references
 
 
 def score(
@@ -29,22 +27,32 @@ def score(
     """Compare results with references: DER and its parts, SER and cluster purity, in percent."""
     if not 0 <= collar < math.inf:
         raise EigenturnError(f"--collar is {collar}; it must be seconds, 0 or more")
-    truths, guesses = read_collection(reference), read_collection(hypothesis)
-    if len(truths) == len(guesses) == 1 and not hypothesis.is_dir():
-        guesses = dict(zip(truths, guesses.values(), strict=True))
-    if not truths.keys() & guesses.keys():
+    truths = read_references(reference)
+    recordings = dict.fromkeys(truths)
+    results = Annotations(hypothesis, recordings)
+    guesses = {id: found for id in truths if (found := results.find(id))}
+    if (
+        not guesses
+        and len(truths) == 1
+        and hypothesis.is_file()
+        and len(lone := read_references(hypothesis)) == 1
+    ):
+        guesses = dict(zip(truths, lone.values(), strict=True))
+    if not guesses:
         raise EigenturnError(f"{hypothesis}: has none of the recordings in {reference}")
     for name in sorted(truths.keys() - guesses.keys()):
         complain(f"{hypothesis}: no result for {name}; its speech counts as missed")
 
-    maps: dict[str, list[Region]] = {}
-    for _, name, region in uem.entries(uem_file) if uem_file else []:
-        maps.setdefault(name, []).append(region)
-    if uem_file and (unmapped := [name for name in truths if Path(name).name not in maps]):
-        raise EigenturnError(f"{uem_file}: has no line for {unmapped[0]}")
+    maps = Annotations(uem_file, recordings, UEM) if uem_file else None
     errors = {
-        name: scoring.score(turns, guesses.get(name, []), collar, overlap, maps.get(Path(name).name))
-        for name, turns in truths.items()
+        id: scoring.score(
+            truth.turns,
+            guesses[id].turns if id in guesses else [],
+            collar,
+            overlap,
+            maps.require(id).regions if maps else None,
+        )
+        for id, truth in truths.items()
     }
     rates = {name: one.rates() for name, one in errors.items()}
     total = sum(errors.values(), scoring.DerComponents()).rates()

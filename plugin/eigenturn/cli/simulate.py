@@ -69,8 +69,8 @@ def simulate(
         folder.check(Path(f"{name}.rttm"))
         folder.write(Path(f"{name}.wav"), encode_wav(read_samples(talk.samples, rate, RATE), rate))
         folder.write(Path(f"{name}.rttm"), rttm.render(name, talk.turns).encode())
-        seconds, heard = len(talk.samples) / RATE, len({turn.speaker for turn in talk.turns})
+        seconds, present = len(talk.samples) / RATE, len({turn.speaker for turn in talk.turns})
         if seconds < duration - 1:
             complain(f"{name}: the voices ran out after {seconds:.0f} s")
-        if heard < num_speakers:
-            complain(f"{name}: there was time for {heard} speaker(s) only")
+        if present < num_speakers:
+            complain(f"{name}: there was time for {present} speaker(s) only")

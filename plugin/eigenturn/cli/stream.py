@@ -19,7 +19,9 @@ def stream(
         Path,
         typer.Argument(metavar="AUDIO_OR_-", readable=False, help="A file or pipe; - is standard input."),
     ],
-    latency: Annotated[float, typer.Option(help="Seconds heard past a moment before it is labelled.")] = 2.0,
+    latency: Annotated[
+        float, typer.Option(help="Seconds of audio past a moment before it is labelled.")
+    ] = 2.0,
     num_speakers: options.NumSpeakers = None,
     raw_rate: Annotated[
         int | None, typer.Option(min=1, help="Read headerless mono 16-bit little-endian PCM at this rate.")
@@ -33,7 +35,7 @@ def stream(
             for block in audio.blocks(audio.rate):
                 _print(live.feed(block))
         finally:
-            # Ctrl-C is how a microphone's stream ends, and what was heard is still owed its labels.
+            # Ctrl-C is how a microphone's stream ends, and the audio so far is still owed its labels.
             _print(live.finish())
 
 

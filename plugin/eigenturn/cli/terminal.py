@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -14,7 +13,6 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
-from eigenturn.batch.inputs import Recording, find_recordings
 from eigenturn.errors import EigenturnError
 
 
@@ -32,14 +30,6 @@ def failing_in_one_line(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(2) from error
 
     return guarded
-
-
-def recordings_in(inputs: Iterable[Path], reserved: Path | None = None) -> tuple[list[Recording], bool]:
-    """The recordings, and whether every folder had some."""
-    recordings, barren = find_recordings(inputs, reserved)
-    for folder in barren:
-        complain(f"{folder}: the folder holds no audio or video files")
-    return recordings, not barren
 
 
 @contextmanager

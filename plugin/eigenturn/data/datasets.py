@@ -1,18 +1,16 @@
 """Recordings with their references: from a folder, or from a pyannote.database protocol."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from eigenturn.audio.media import files_below
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.evaluation.scoring import DerComponents, score
-from eigenturn.formats import rttm, uem
+from eigenturn.formats.annotations import RTTM, UEM, Annotations
+from eigenturn.formats.ids import recording_ids
 from eigenturn.turns import Region, Seconds, Turn
-
-Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
@@ -39,27 +37,25 @@ class Item:
 
 
 def folder_items(folder: Path, leave_out: Path | None = None) -> list[Item]:
-    """Every recording at any depth, with what the folder's RTTM and UEM files say of it.
-
-    Such a file is about the recording beside it that has its name, or else about those that its lines name.
-    """
-    paths: dict[Path, Path] = {}
+    """Every recording at any depth, with what the folder's RTTM and UEM files say of it."""
+    paths: dict[str, Path] = {}
     for path in files_below(folder, leave_out=leave_out):
-        if (twin := paths.setdefault(path.with_suffix(""), path)) != path:
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        if (twin := paths.setdefault(name, path)) != path:
             raise EigenturnError(f"{path}: has the name of {twin.name}, so a reference could mean either")
     if not paths:
         raise EigenturnError(f"{folder}: not a folder with audio files")
-    references = _assign(
-        {file: list(rttm.entries(file)) for file in files_below(folder, frozenset({".rttm"}), leave_out)},
-        paths,
-    )
-    maps = _assign(
-        {file: list(uem.entries(file)) for file in files_below(folder, frozenset({".uem"}), leave_out)}, paths
-    )
-    return [
-        Item(stem.relative_to(folder).as_posix(), path, references.get(stem), maps.get(stem))
-        for stem, path in paths.items()
-    ]
+    audio = dict(zip(recording_ids(list(paths)), paths.values(), strict=True))
+    references, maps = (Annotations(folder, audio, ending, leave_out) for ending in (RTTM, UEM))
+    if unused := references.unused() + maps.unused():
+        raise EigenturnError(unused[0])
+    items = []
+    for id, (name, path) in zip(audio, paths.items(), strict=True):
+        reference, scored = references.find(id), maps.find(id)
+        items.append(
+            Item(name, path, reference.turns if reference else None, scored.regions if scored else None)
+        )
+    return items
 
 
 def referenced_items(folder: Path, leave_out: Path | None = None) -> list[Item]:
@@ -92,28 +88,3 @@ def _protocol_item(file: Any) -> Item:
         tracks = file["annotation"].itertracks(yield_label=True)
         item = replace(item, reference=[Turn(part.start, part.end, str(who)) for part, _, who in tracks])
     return replace(item, scored=[tuple(part) for part in file["annotated"]]) if "annotated" in file else item
-
-
-def _assign(
-    files: dict[Path, list[tuple[str, str, Entry]]], stems: Iterable[Path]
-) -> dict[Path, list[Entry]]:
-    known, by_name = set(stems), defaultdict(list)
-    for stem in sorted(known):
-        by_name[rttm.field(stem.name)].append(stem)
-    assigned: dict[Path, list[Entry]] = {}
-    sources: dict[Path, Path] = {}
-    for file, entries in files.items():
-        own = file.with_suffix("") in known and len({name for _, name, _ in entries}) < 2
-        if own:
-            assigned.setdefault(file.with_suffix(""), [])
-        for place, name, entry in entries:
-            meant = [file.with_suffix("")] if own else by_name[name]
-            meant = [stem for stem in meant if stem.is_relative_to(file.parent)] or meant
-            if len(meant) != 1:
-                raise EigenturnError(
-                    f"{place}: {'several recordings are' if meant else 'no recording is'} named {name}"
-                )
-            if sources.setdefault(meant[0], file) != file:
-                raise EigenturnError(f"{place}: {name} is in {sources[meant[0]]} too")
-            assigned.setdefault(meant[0], []).append(entry)
-    return assigned

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from eigenturn.errors import EigenturnError, blaming
+from eigenturn.errors import blaming
 from eigenturn.formats.text import records
 from eigenturn.turns import Turn
 
@@ -43,16 +43,6 @@ def entries(path: Path) -> Iterator[tuple[str, str, Turn]]:
             with blaming(place, ValueError):
                 turn = _parse(fields)
             yield place, fields[1], turn
-
-
-def turns_for(uri: str, recordings: Mapping[str, list[Turn]], path: Path) -> list[Turn]:
-    """One recording's turns from what `read` found in `path`. An empty file means no speech."""
-    if field(uri) in recordings:
-        return recordings[field(uri)]
-    if len(recordings) > 1 or (recordings and path.stem != uri):
-        names = ", ".join(list(recordings)[:3]) + (", ..." if len(recordings) > 3 else "")
-        raise EigenturnError(f"{path}: has no recording named {field(uri)}, only {names}")
-    return next(iter(recordings.values()), [])
 
 
 def _parse(fields: list[str]) -> Turn:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eigenturn.batch.job import Facts, Outcome, Task
+from eigenturn.batch.origin import Origin
 from eigenturn.batch.run import Batch
 from eigenturn.batch.state import Record, State
 from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, output_name, summary_csv
@@ -51,16 +52,17 @@ class FolderRun:
         return task
 
     def _plan(self, row: Row) -> Task | None:
-        output, record = self._output(row), self._state.get(self._output(row))
+        output, record = self._output(row), self._state.records.get(self._output(row))
         self._folder.check(output)
         if (
             record
             and not self._folder.overwrite
             and self._is_ours(row)
-            and _is_another(record.source, row.recording.path)
+            and record.origin.audio is not None
+            and not record.origin.is_same(Origin.of(row.recording.path))
         ):
             raise EigenturnError(
-                f"{self._folder.path / output}: holds the result of {record.source}; "
+                f"{self._folder.path / output}: holds the result of another recording, {record.file}; "
                 "write elsewhere, or pass --overwrite"
             )
         task = self._task(row)
@@ -76,12 +78,12 @@ class FolderRun:
 
     def _is_ours(self, row: Row) -> bool:
         """Whether the output holds what the state says was last made for it."""
-        record, content = self._state.get(self._output(row)), self._folder.read(self._output(row))
+        record, content = self._state.records.get(self._output(row)), self._folder.read(self._output(row))
         return record is not None and content is not None and digest(content) == record.content
 
     def _store(self, row: Row, outcome: Outcome) -> None:
         output, facts = self._output(row), outcome.facts
-        fingerprint, source = self._fingerprints.pop(output), os.path.abspath(row.recording.path)
+        fingerprint, recording = self._fingerprints.pop(output), row.recording
         try:
             if not isinstance(outcome.content, bytes):
                 # An old result would pass for this one's. A file that is only missing keeps its own.
@@ -92,17 +94,17 @@ class FolderRun:
                     self._folder.remove(output)
                 else:
                     self._folder.write(output, outcome.content)
-                self._state.add(output, Record(source, fingerprint, digest(outcome.content), facts))
+                self._state.add(
+                    Record(
+                        output,
+                        recording.id,
+                        recording.shown_path,
+                        Origin.of(recording.path),
+                        fingerprint,
+                        digest(outcome.content),
+                        facts,
+                    )
+                )
         except EigenturnError as error:
             facts = Facts(error=str(error))
         self._batch.settle(row, facts)
-
-
-def _is_another(source: str, path: Path) -> bool:
-    """An archive that has been moved is still the same one."""
-    return (
-        source != os.path.abspath(path)
-        and os.path.exists(source)
-        and path.exists()
-        and not path.samefile(source)
-    )

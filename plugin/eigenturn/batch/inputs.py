@@ -20,6 +20,11 @@ class Recording:
     id: str
     given: Path
 
+    @property
+    def shown_path(self) -> str:
+        """For outputs, which get shared: an absolute path loses the folders above what was given."""
+        return str(self.path.relative_to(self.given.parent) if self.path.anchor else self.path)
+
 
 def find_recordings(paths: Iterable[Path]) -> tuple[list[Recording], list[Path]]:
     """The recordings, and the folders that hold none."""

@@ -64,7 +64,8 @@ def _record(entry: Entry) -> Record:
     if output.anchor or ".." in output.parts:
         raise ValueError("it leads out of the folder")
     facts |= {"warnings": tuple(facts["warnings"]), "confidence": Confidence(**facts["confidence"])}
-    return Record(**entry | {"output": output, "origin": Origin(**entry["origin"]), "facts": Facts(**facts)})
+    entry |= {"output": output, "origin": Origin(**entry["origin"]), "facts": Facts(**facts)}
+    return Record(**entry)
 
 
 def _line(record: Record) -> str:

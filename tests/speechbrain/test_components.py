@@ -93,13 +93,14 @@ def test_beside_a_neural_model(halves):
     torch.testing.assert_close(vectors.norm(dim=-1), torch.ones(4, 1))
 
 
-def test_the_encoder_shares_its_space_with_pyannotes_speaker_embeddings(halves):
-    cosines = (
-        SupervectorEncoder.bundled().encode_batch(halves)[:, 0].numpy()
-        @ SupervectorDiarization()(DEMO).speaker_embeddings.T
-    )
-    assert cosines.max(1).min() > 0.85
-    assert cosines.argmax(1).tolist() in ([0, 0, 1, 1], [1, 1, 0, 0])
+def test_the_encoder_shares_its_space_with_pyannotes_speaker_embeddings(demo, demo_turns):
+    encoder = SupervectorEncoder.bundled()
+    names = dict.fromkeys(turn.speaker for turn in demo_turns)
+    voices = [torch.tensor(cut(demo, turns_by(name, demo_turns))) for name in names]
+    encoded = np.array([encoder.encode_batch(voice)[0, 0].numpy() for voice in voices])
+    cosines = encoded @ SupervectorDiarization()(DEMO).speaker_embeddings.T
+    assert cosines.diagonal().min() > 0.95
+    assert max(cosines[0, 1], cosines[1, 0]) < 0.5
 
 
 def test_verifying_across_bandwidths(halves, tmp_path):

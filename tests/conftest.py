@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
+from no_skips import NO_CORPUS
 from support import DEMO, peer_model
 
 os.environ["PYANNOTE_METRICS_ENABLED"] = "false"
@@ -61,7 +62,7 @@ def demo_turns():
 @pytest.fixture(scope="session")
 def corpus():
     if "EIGENTURN_CORPUS" not in os.environ:
-        pytest.skip("EIGENTURN_CORPUS names no corpus")
+        pytest.skip(NO_CORPUS)
     return Path(os.environ["EIGENTURN_CORPUS"])
 
 
@@ -85,3 +86,9 @@ def voices(tmp_path_factory, sample_samples, sample_turns, demo, demo_turns):
 @pytest.fixture(scope="session")
 def campplus(pytestconfig):
     return peer_model(pytestconfig, "campplus", ".onnx")
+
+
+@pytest.fixture(scope="session")
+def segmentation(pytestconfig):
+    """The real weights of segmentation-3.0."""
+    return peer_model(pytestconfig, "segmentation", ".bin")

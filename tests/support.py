@@ -14,6 +14,8 @@ from eigenturn.presets import preset_names
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "recipes/demo/synthetic_conversation.opus"
+RELEASED = ROOT / "tests/released/0.1.0"
+SMALL_MODEL = RELEASED / "model.safetensors"  # never retrained, so its numbers can be relied on
 NO_DOWNLOAD = 3  # the exit status of peer_models.py
 PRESETS = [name for name in preset_names() if name != "hybrid"]
 

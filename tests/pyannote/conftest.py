@@ -3,13 +3,7 @@ import shutil
 import pytest
 import yaml
 
-from support import peer_model, run
-
-
-@pytest.fixture(scope="session")
-def segmentation(pytestconfig):
-    """The real weights of segmentation-3.0."""
-    return peer_model(pytestconfig, "segmentation", ".bin")
+from support import run
 
 
 @pytest.fixture(scope="session")

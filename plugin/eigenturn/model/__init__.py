@@ -63,11 +63,14 @@ class Model:
             tree = storage.read(path)
             migrate(tree, version)
             try:
-                return storage.from_tree(tree, SCHEMA)
+                model = storage.from_tree(tree, SCHEMA)
             except storage.UnknownPartError as part:
                 raise EigenturnError(
                     f"{path}: the model has a part `{part}`, which this release lacks; upgrade eigenturn"
                 ) from None
+        if not isinstance(model, cls):
+            raise EigenturnError(f"{path}: not an eigenturn model, but a part of one")
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.write(Path(path), FORMAT_VERSION, storage.to_tree(self, SCHEMA))

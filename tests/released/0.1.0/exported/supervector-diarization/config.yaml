@@ -1,0 +1,5 @@
+pipeline:
+  name: eigenturn.pyannote.SupervectorDiarization
+  params:
+    config: default
+    model: $model/model.safetensors

@@ -1,0 +1,6 @@
+# The spectral preset, with PCA in place of the spectral embedding.
+
+diarizer: !apply:eigenturn.stages.with_setting
+    stage: !apply:eigenturn.presets.load_diarizer [spectral]
+    path: method.manifold
+    value: !new:eigenturn.clustering.manifolds.Pca

@@ -1,0 +1,79 @@
+# Adapt a trained model to your own calls. The sizes of its parts stay as they are.
+
+data_folder: !PLACEHOLDER  # as in train.yaml
+manifest: null
+noise_folder: null
+output_folder: !PLACEHOLDER
+save_folder: !ref <output_folder>/save
+skip_prep: false
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+seed: 0
+ckpt_interval_minutes: 0
+synthetic_sounds: 20
+held_out_long_voices: 16
+
+initial_model: null  # a model's file or folder, in place of the bundled one
+initial: !apply:eigenturn.model.load_model [!ref <initial_model>]
+filterbank: !ref <initial.filterbank>
+telephone: 1  # the share of scenes in the telephone band; 0.25 for wide-band recordings
+
+speaker_epochs: 4
+speaker_steps_per_epoch: 500
+speaker_learning_rate: 0.001
+speaker_weight_decay: 0.01
+speaker_precision: bf16  # fp32 is faster on a CPU without bfloat16 instructions
+whitening_batches: 60
+speaker_model: !name:eigenturn.training.speaker.SpeakerTraining.starting_from
+    model: !ref <initial.speakers>
+    sharpness: 11
+    margin: 0.1
+speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
+    filterbank: !ref <filterbank>
+    scenes: 4
+    pairs_per_scene: 24
+    max_warp: 0.1
+    pitch_jitter: 0.05
+    moves: 0.1
+    telephone: !ref <telephone>
+
+# Its labels come from a level threshold, so give it epochs only if your voices are clean.
+detector_epochs: 0
+detector_steps_per_epoch: 500
+detector_learning_rate: 0.0005
+detector_weight_decay: 0.01
+detector_precision: fp32
+detector_clips: 600
+detector_model: !name:eigenturn.training.detector.DetectorTraining.starting_from
+    model: !ref <initial.speech>
+detector_batches: !name:eigenturn.training.detector.DetectorBatches
+    filterbank: !ref <filterbank>
+    clips: !ref <detector_clips>
+    batch_size: 24
+
+fit_transient: null  # keep the initial model's
+
+# Few conversations cannot fit these afresh, so only the slope and offset of their log odds change.
+count_conversations: 300
+clustering: !name:eigenturn.clustering.pruning.PruningClustering
+fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
+    clustering: !ref <clustering>
+    rounds: 1
+    penalty: 1
+    initial: !ref <initial.redundancy>
+fit_calibration: !name:eigenturn.training.calibration.fit_calibration
+    penalty: 1
+    initial: !ref <initial.calibration>
+
+cepstral: !ref <initial.cepstral>
+cepstral_filterbank: !ref <cepstral.filterbank>
+mfcc: !ref <cepstral.mfcc>
+cepstral_seconds_per_voice: 10
+ubm_epochs: 3
+ubm_steps: !new:eigenturn.training.cepstral.UbmSteps
+    initial: !ref <cepstral.ubm>
+nap_epochs: 6
+nap_steps: !name:eigenturn.training.cepstral.NapSteps
+    rank: 5
+    window_frames: 100
+    relevance: 2

@@ -1,0 +1,46 @@
+# Classical, neural and hybrid systems on the same recordings and the same speech.
+
+data_folder: !PLACEHOLDER  # as in diarize.yaml; of two splits, eval is used
+protocol: null
+output_folder: !PLACEHOLDER
+skip_prep: false
+
+# An ONNX file, a SpeechBrain or pyannote model's folder, or hf://owner/name.
+# Without one, the systems that need it are left out.
+embedding: null
+
+reference_speech: true  # false: the detector's, for all systems alike
+num_speakers: null  # a number, or reference
+min_speakers: null
+max_speakers: null
+collar: 0.25
+score_overlap: false
+
+model_file: null
+model: !apply:eigenturn.model.load_model [!ref <model_file>]
+detector: !new:eigenturn.speech.trained.TrainedDetector
+    model: !ref <model.speech>
+
+# Each embedding is crossed with each clustering. `same_voice` was chosen on simulated training voices,
+# with CAM++ as the neural model.
+supervector_same_voice: 0.78
+neural_same_voice: 0.75
+supervectors: !new:eigenturn.diarizers.embedded.Supervectors
+    speakers: !ref <model.speakers>
+    same_voice: !ref <supervector_same_voice>
+neural: !new:eigenturn.diarizers.embedded.NeuralVectors
+    embedding: !ref <embedding>
+    same_voice: !ref <neural_same_voice>
+embeddings:
+    supervector: !ref <supervectors>
+    neural: !ref <neural>
+    fusion: !new:eigenturn.diarizers.embedded.FusedVectors
+        supervectors: !ref <supervectors>
+        neural: !ref <neural>
+        weight: 0.3
+clusterings:
+    spectral: !new:eigenturn.clustering.embeddings.SpectralClustering
+    agglomerative: !new:eigenturn.clustering.embeddings.AgglomerativeClustering
+    # for two speakers, also eigenturn.clustering.embeddings.PcaClustering
+
+presets: [default, hybrid, spectral]

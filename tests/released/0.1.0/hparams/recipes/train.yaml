@@ -1,0 +1,108 @@
+# The settings that trained the bundled model.
+
+data_folder: !PLACEHOLDER  # a subfolder or a file for each speaker, a speakers.tsv, or recordings with RTTM
+manifest: null  # a SpeechBrain CSV or JSON manifest, whose paths start from the data folder
+noise_folder: null  # recorded noises and room responses, to add to the synthetic ones
+output_folder: !PLACEHOLDER
+save_folder: !ref <output_folder>/save
+skip_prep: false
+train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
+    save_file: !ref <output_folder>/train_log.txt
+seed: 0
+initial: null  # adapt.yaml starts from a trained model
+ckpt_interval_minutes: 0  # every stage checkpoints after each epoch
+synthetic_sounds: 40  # of each kind
+held_out_long_voices: 34  # with some shorter ones, for fitting the speaker count
+
+filterbank: !new:eigenturn.features.Filterbank
+    window: 0.04
+    hop: 0.02
+    narrow_bands: 56
+    wide_bands: 16
+
+# The supervector extractor of the default preset.
+speaker_epochs: 22
+speaker_steps_per_epoch: 1000
+speaker_learning_rate: 0.004
+speaker_weight_decay: 0.1
+speaker_precision: bf16  # fp32 is faster on a CPU without bfloat16 instructions
+whitening_batches: 100
+speaker_model: !name:eigenturn.training.speaker.SpeakerTraining
+    narrow_bands: !ref <filterbank.narrow_bands>
+    all_bands: !ref <filterbank.n_bands>
+    narrow_ubms: 3
+    wide_ubms: 1
+    components: 64
+    features: 32
+    dimensions: 96
+    relevance: 0.4
+    sharpness: 11
+    margin: 0.1
+speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
+    filterbank: !ref <filterbank>
+    scenes: 4
+    pairs_per_scene: 24
+    max_warp: 0.15
+    pitch_jitter: 0.05
+    moves: 0.25
+
+# The speech detector.
+detector_epochs: 18
+detector_steps_per_epoch: 1000
+detector_learning_rate: 0.004
+detector_weight_decay: 0.01
+detector_precision: fp32
+detector_clips: 5000
+detector_model: !name:eigenturn.training.detector.DetectorTraining
+    n_bands: !ref <filterbank.narrow_bands>
+    features: 32
+    sounds: 48
+    summary: 8
+    classes: 8
+detector_batches: !name:eigenturn.training.detector.DetectorBatches
+    filterbank: !ref <filterbank>
+    clips: !ref <detector_clips>
+    batch_size: 24
+
+# The speaker count and the expected error.
+count_conversations: 3600
+clustering: !name:eigenturn.clustering.pruning.PruningClustering
+fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
+    penalty: 100
+fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
+    clustering: !ref <clustering>
+    rounds: 3
+    penalty: 3
+
+# The transient-robust speech detector. Features are coefficients, absolute, softness and stride.
+# Signed cepstra, or a softness above 1, rank frames better but lose most speech below 10 dB.
+transient_clips: 240
+transient_frames: 1500
+fit_transient: !name:eigenturn.training.transient.fit_transient
+    clips: !ref <transient_clips>
+    frames: !ref <transient_frames>
+    eigenvectors: [2, 8]
+    neighbours: [30, 400]
+    features:
+        - [13, true, 1, 1]
+        - [13, true, 1, 4]
+        - [13, true, 0.3, 4]
+
+# The UBM and NAP of the pca preset.
+cepstral_filterbank: !new:eigenturn.features.Filterbank
+    window: 0.025
+    hop: 0.01
+    narrow_bands: 32
+mfcc: !new:eigenturn.features.Mfcc
+    coefficients: 19
+cepstral_seconds_per_voice: 5
+ubm_components: 64
+ubm_epochs: 20
+ubm_steps: !new:eigenturn.training.cepstral.UbmSteps
+    components: !ref <ubm_components>
+nap_rank: 5
+nap_epochs: 10
+nap_steps: !name:eigenturn.training.cepstral.NapSteps
+    rank: !ref <nap_rank>
+    window_frames: 100
+    relevance: 2

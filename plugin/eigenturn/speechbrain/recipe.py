@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import speechbrain as sb
+import yaml
 from hyperpyyaml import load_hyperpyyaml, resolve_references
 
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import write_atomically
 from eigenturn.formats.text import read_text
 from eigenturn.runtime import switch_off_telemetry
-
-TOP_KEY = re.compile(r"^(\w+)\s*:", re.MULTILINE)
+from eigenturn.speechbrain.outline import Outline
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class Recipe:
         name, run_opts, overrides = sb.parse_arguments(sys.argv[1:])
         file = Path(name)
         text = read_text(file)
-        _check_keys(file, text, overrides, {*keys, *run_opts.as_dict()}, keys)
+        with blaming(file, yaml.YAMLError):
+            outline = Outline(text)
+        _check_keys(file, outline, overrides, {*keys, *run_opts.as_dict()}, keys)
         sb.utils.distributed.ddp_init_group(run_opts)
         try:
             hparams = load_hyperpyyaml(text, overrides)
@@ -45,8 +47,7 @@ class Recipe:
             raise
         except Exception as error:
             cause = " ".join(str(error).split())
-            named = re.findall(r"""['"<]([^'" <>]+)['">]""", cause) or re.findall(r"\w+(?:\.\w+)+", cause)
-            raise EigenturnError(f"{_place(file, text, *named[-1:])}: {cause}") from error
+            raise EigenturnError(f"{_place(file, outline, _blamed_name(cause))}: {cause}") from error
         return cls(hparams, run_opts, file, overrides)
 
     @property
@@ -67,15 +68,11 @@ class Recipe:
         }
 
     def mistake(self, key: str, cause: str) -> EigenturnError:
-        return EigenturnError(f"{_place(self.file, read_text(self.file), key)}: {key}: {cause}")
+        return EigenturnError(f"{_place(self.file, Outline(read_text(self.file)), key)}: {key}: {cause}")
 
     def settings(self) -> dict[str, str]:
         """Each top-level key with its YAML, after overrides and references."""
-        parts = TOP_KEY.split(resolve_references(read_text(self.file), self.overrides).getvalue())
-        return {
-            key: " ".join(re.sub(r"#.*", "", x).split())
-            for key, x in zip(parts[1::2], parts[2::2], strict=True)
-        }
+        return Outline(resolve_references(read_text(self.file), self.overrides).getvalue()).sources()
 
 
 def run(main: Callable[[], None]) -> None:
@@ -88,15 +85,22 @@ def run(main: Callable[[], None]) -> None:
         sys.exit(str(error))
 
 
-def _check_keys(file: Path, text: str, overrides: str, known: set[str], needed: Collection[str]) -> None:
-    present = TOP_KEY.findall(text)
-    for key in present:
-        if key not in known and not re.search(rf"<{key}[>.\[]", text):
-            wanted = {*known, *re.findall(r"<(\w+)", text)} - set(present)
-            raise EigenturnError(f"{_place(file, text, key)}: nothing reads `{key}`{_hint(key, wanted)}")
+def _check_keys(
+    file: Path, outline: Outline, overrides: str, known: set[str], needed: Collection[str]
+) -> None:
+    keys = outline.keys_and_lines()
+    present = [key for key, _ in keys]
+    used = known | outline.referred_to()
+    for key, line in keys:
+        if key not in used:
+            raise EigenturnError(
+                f"{file}, line {line}: nothing reads `{key}`{_hint(key, used - set(present))}"
+            )
         if present.count(key) > 1:
-            raise EigenturnError(f"{_place(file, text, key)}: `{key}` is set again further down")
-    for key in TOP_KEY.findall(overrides):
+            raise EigenturnError(f"{file}, line {line}: `{key}` is set again further down")
+    with blaming("the command line", yaml.YAMLError):
+        overridden = Outline(overrides).keys_and_lines()
+    for key, _ in overridden:
         if key not in present:
             raise EigenturnError(f"--{key}: {file} has no such key{_hint(key, present)}")
     if missing := [key for key in needed if key not in present]:
@@ -107,8 +111,13 @@ def _hint(key: str, choices: Collection[str]) -> str:
     return "".join(f"; did you mean `{close}`?" for close in difflib.get_close_matches(key, choices, 1))
 
 
-def _place(file: Path, text: str, word: str | None = None) -> str:
-    """The line on which `word` is a key or, failing that, first stands."""
-    patterns = [] if word is None else [rf"^[ \t]*{re.escape(word)}\s*:", re.escape(word)]
-    match = next(filter(None, (re.search(pattern, text, re.MULTILINE) for pattern in patterns)), None)
-    return f"{file}, line {text.count(chr(10), 0, match.start()) + 1}" if match else str(file)
+def _blamed_name(cause: str) -> str | None:
+    """hyperpyyaml's errors have no line, but they quote a key or give a dotted name."""
+    quoted = re.findall(r"""['"<]([^'" <>]+)['">]""", cause)
+    names = quoted or re.findall(r"\w+(?:\.\w+)+", cause)
+    return names[-1] if names else None
+
+
+def _place(file: Path, outline: Outline, word: str | None) -> str:
+    line = outline.line_of(word) if word else None
+    return f"{file}, line {line}" if line else str(file)

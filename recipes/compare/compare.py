@@ -7,7 +7,7 @@ python recipes/compare/compare.py hparams/recipes/compare.yaml --data_folder DAT
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,20 +15,20 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.logger import get_logger
 
-from eigenturn.activity import NOBODY, Activity
 from eigenturn.audio import open_audio, read_samples
 from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.embedded import EmbeddingMethod
+from eigenturn.diarizers.hybrid import HybridMethod
 from eigenturn.evaluation.plots import error_against_cost
 from eigenturn.evaluation.scoring import DerComponents, intervals
 from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.features import WIDE_RATE
+from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
-from eigenturn.runtime import one_thread
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
-from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
+from eigenturn.turns import NOBODY, Region, Seconds, SpeakerCount, Turn
 
 KEYS = (
     *DATA_KEYS,
@@ -42,51 +42,43 @@ KEYS = (
     "presets",
 )
 Hparams = dict[str, Any]
-Outcomes = Iterator[tuple[str, Sequence[Turn], Seconds]]
-"""Each system's name, its turns, and the CPU time that it took from decoded samples to those."""
+WARM_UP = 20  # seconds of audio, so that loading and compiling are not timed
 
 
-def crossed(samples: Any, regions: list[Region], count: SpeakerCount, hparams: Hparams) -> Outcomes:
-    """Each embedding is computed once, and its time counts for every clustering."""
+def systems_of(hparams: Hparams) -> dict[str, Diarizer]:
+    """Each embedding with each clustering, and the presets. Some are left out without a neural model."""
+    embedding = hparams["embedding"]
+    systems = {}
     for embedding_name, vectors in hparams["embeddings"].items():
-        if vectors.needs_samples and not hparams["embedding"]:
-            continue
-        methods = {
-            name: EmbeddingMethod(vectors, clustering) for name, clustering in hparams["clusterings"].items()
-        }
-        first, began = next(iter(methods.values())), time.process_time()
-        with open_audio(samples, WIDE_RATE) as audio:
-            spectrogram, speech = Diarizer(
-                hparams["model"].filterbank, hparams["detector"], first
-            ).features_and_vad(audio, regions)
-        windows, embedded = first.embed(spectrogram, speech) if speech.any() else (None, None)
-        shared, clock = time.process_time() - began, spectrogram.clock
-        for name, method in methods.items():
-            began = time.process_time()
-            turns: Sequence[Turn] = ()
-            if windows is not None and embedded is not None:
-                labels = np.repeat(
-                    method.cluster(embedded, windows.lengths * clock.hop, count), windows.lengths
-                )
-                turns = clock.turns(Activity.of_speech(speech, labels), spectrogram.duration)
-            yield f"{embedding_name} + {name}", turns, shared + time.process_time() - began
+        for clustering_name, clustering in hparams["clusterings"].items():
+            method = EmbeddingMethod(vectors, clustering)
+            diarizer = Diarizer(hparams["model"].filterbank, hparams["detector"], method)
+            systems[f"{embedding_name} + {clustering_name}"] = diarizer
+    for preset in hparams["presets"]:
+        diarizer = load_diarizer(preset, hparams["model_file"])
+        if isinstance(diarizer.method, HybridMethod):
+            diarizer = load_diarizer(preset, hparams["model_file"], embedding)
+        systems[f"{preset} preset"] = diarizer
+    return {name: system for name, system in systems.items() if embedding or not system.method.needs_samples}
 
 
-def whole(samples: Any, regions: list[Region], count: SpeakerCount, presets: dict[str, Diarizer]) -> Outcomes:
-    for name, diarizer in presets.items():
-        began = time.process_time()
-        with open_audio(samples, WIDE_RATE) as audio:
-            turns = diarizer(audio, name, count, regions).turns
-        yield f"{name} preset", turns, time.process_time() - began
+def timed(
+    diarizer: Diarizer, samples: Floats, regions: list[Region], count: SpeakerCount
+) -> tuple[Sequence[Turn], Seconds]:
+    """The turns, and the CPU time that it took from decoded samples to those."""
+    began = time.process_time()
+    with open_audio(samples, WIDE_RATE) as audio:
+        turns = diarizer(audio, "audio", count, regions).turns
+    return turns, time.process_time() - began
 
 
-def speech_of(item: Item, samples: Any, hparams: Hparams) -> list[Region]:
+def speech_of(item: Item, samples: Floats, hparams: Hparams) -> list[Region]:
     if hparams["reference_speech"]:
         return item.speech
     with open_audio(samples, WIDE_RATE) as audio:
         spectrogram = hparams["model"].filterbank(audio)
     turns = spectrogram.clock.turns(
-        Activity.of_labels(np.where(hparams["detector"](spectrogram), 0, NOBODY)), spectrogram.duration
+        np.where(hparams["detector"](spectrogram), 0, NOBODY), spectrogram.duration
     )
     return [(turn.start, turn.end) for turn in turns]
 
@@ -97,25 +89,23 @@ def main() -> None:
     sb.create_experiment_directory(**recipe.experiment())
     torch.set_num_threads(1)
     items = with_references(load_splits(hparams)[1])
-    presets = {
-        name: load_diarizer(name, hparams["model_file"], hparams["embedding"] if name == "hybrid" else None)
-        for name in hparams["presets"]
-        if hparams["embedding"] or name != "hybrid"
-    }
+    systems = systems_of(hparams)
     for item in items:
-        for stage in [*hparams["clusterings"].values(), *(diarizer.method for diarizer in presets.values())]:
-            stage.check(speaker_count(item, hparams))
+        for system in systems.values():
+            system.method.check(speaker_count(item, hparams))
 
     spent: dict[str, Seconds] = defaultdict(float)
-    errors, duration = defaultdict(list), 0.0
-    for index, item in enumerate([items[0], *items]):  # the first pass loads and compiles, and is not counted
-        samples, count = read_samples(item.path, WIDE_RATE), speaker_count(item, hparams)
-        samples = samples if index else samples[: 20 * WIDE_RATE]
+    errors = defaultdict(list)
+    duration = 0.0
+    for item in items:
+        samples = read_samples(item.path, WIDE_RATE)
+        count = speaker_count(item, hparams)
         regions = speech_of(item, samples, hparams)
-        with one_thread():
-            outcomes = [*crossed(samples, regions, count, hparams), *whole(samples, regions, count, presets)]
-        duration += bool(index) * len(samples) / WIDE_RATE
-        for name, turns, seconds in outcomes if index else []:
+        duration += len(samples) / WIDE_RATE
+        for name, system in systems.items():
+            if item is items[0]:
+                timed(system, samples[: WARM_UP * WIDE_RATE], regions, count)
+            turns, seconds = timed(system, samples, regions, count)
             errors[name].append(item.score(turns, hparams["collar"], hparams["score_overlap"]))
             spent[name] += seconds
 

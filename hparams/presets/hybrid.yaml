@@ -1,19 +1,16 @@
 # The default preset, and a neural embedding (--embedding) where the expected error calls for one.
 
 model_file: !PLACEHOLDER  # the bundled model, or --model
-model: !apply:eigenturn.model.Model.load [!ref <model_file>]
+base: !apply:eigenturn.presets.load_diarizer [default, !ref <model_file>]  # or your copy of default.yaml
 
-diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
-    filterbank: !ref <model.filterbank>
-    detector: !new:eigenturn.speech.trained.TrainedDetector
-        model: !ref <model.speech>
-    method: !new:eigenturn.diarizers.hybrid.HybridMethod
-        speakers: !ref <model.speakers>
-        clustering: !new:eigenturn.clustering.pruning.PruningClustering
-            model: !ref <model.redundancy>
-        calibration: !ref <model.calibration>
+diarizer: !apply:eigenturn.stages.with_setting
+    stage: !ref <base>
+    path: method
+    value: !apply:eigenturn.stages.extended
+        stage: !ref <base.method>
+        subclass: !name:eigenturn.diarizers.hybrid.HybridMethod
         embedding: null  # or a path, as --embedding takes it
-        trusted: 0.025  # below this expected error, the embedding hears nothing
-        doubtful: 0.12  # from this one up, it hears its whole budget:
+        trusted: 0.025  # below this expected error, nothing is embedded
+        doubtful: 0.12  # from this one up, the whole budget is spent:
         budget: 0.35  # this share of the recording,
         least_budget: 30  # or this many seconds if that is more

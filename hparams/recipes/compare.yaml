@@ -18,8 +18,8 @@ score_overlap: false
 
 model_file: null
 model: !apply:eigenturn.model.load_model [!ref <model_file>]
-detector: !new:eigenturn.speech.trained.TrainedDetector
-    model: !ref <model.speech>
+default: !apply:eigenturn.presets.load_diarizer [default, !ref <model_file>]
+detector: !ref <default.detector>
 
 # Each embedding is crossed with each clustering. `same_voice` was chosen on simulated training voices,
 # with CAM++ as the neural model.

@@ -12,24 +12,23 @@ max_speakers: null
 collar: 0.25  # seconds on each side
 score_overlap: false
 
-model_file: null  # a trained model, in place of the bundled one
-model: !apply:eigenturn.model.load_model [!ref <model_file>]
+model: null  # a trained model's file or folder, in place of the bundled one
+model_file: !ref <model>
 
-preset: null  # a preset's name, in place of the diarizer below
+preset: null  # a preset's name or file, in place of the diarizer below
 preset_detector: null  # trained, energy or transient, in place of the preset's
 embedding: null  # for the hybrid preset
 
-detector: !new:eigenturn.speech.trained.TrainedDetector
-    model: !ref <model.speech>
-clustering: !new:eigenturn.clustering.pruning.PruningClustering
-    model: !ref <model.redundancy>
-diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
-    filterbank: !ref <model.filterbank>
-    detector: !ref <detector>
-    method: !new:eigenturn.diarizers.trained.TrainedMethod
-        speakers: !ref <model.speakers>
-        clustering: !ref <clustering>
-        calibration: !ref <model.calibration>
+# The stages of presets/default.yaml. Put another in the place of one, or add any dotted path to `settings`.
+default: !apply:eigenturn.presets.load_diarizer [default, !ref <model_file>]
+method: !ref <default.method>
+detector: !ref <default.detector>
+clustering: !ref <method.clustering>
+diarizer: !apply:eigenturn.stages.with_settings
+    stage: !ref <default>
+    settings:
+        detector: !ref <detector>
+        method.clustering: !ref <clustering>
 
 max_expected_error: null
 min_spectral_ratio: null

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import eigenturn
-from support import DEMO, ROOT, run, write_protocol
+from support import DEMO, RELEASED, ROOT, SMALL_MODEL, run, write_protocol
 
 YAML = ROOT / "hparams/recipes/diarize.yaml"
 
@@ -42,7 +42,7 @@ def test_it_tunes_on_dev_and_reports_on_eval(recipe, data, tmp_path):
         for path in data.glob(f"{stem}.*"):
             shutil.move(path, data / split)
     (tmp_path / "deaf.yaml").write_text(
-        YAML.read_text().replace("<model.speech>", "<model.speech>\n    threshold: 50")
+        YAML.read_text().replace("<detector>", "<detector>\n        detector.threshold: 50")
     )
     recipe("diarize", tmp_path / "deaf.yaml", data_folder=data, output_folder=tmp_path / "out")
     found = results(tmp_path / "out")
@@ -81,10 +81,12 @@ def test_a_manifest_with_a_missing_file_names_its_line(recipe, data, tmp_path):
     [
         ("collar:", "colar:"),
         ("keep_best: null", "keep_bst: null"),
-        ("  calibration: !ref", "  calibraton: !ref"),
-        ("PruningClustering", "PruningClusterer"),
-        ("<model.speakers>", "<modle.speakers>"),
+        ("  min_spectral_ratio: !ref", "  min_spectral_ration: !ref"),
+        ("gate.Gate", "gate.Gait"),
+        ("<default.detector>", "<defualt.detector>"),
         ("detector.threshold:", "detector.treshold:"),
+        ("collar: 0.25", "'colar' : 0.25"),
+        ("collar: 0.25", "spare: 1  # <spare>\ncollar: 0.25"),
     ],
 )
 def test_a_mistyped_key_names_its_line(recipe, data, tmp_path, right, wrong):
@@ -99,3 +101,20 @@ def test_a_mistyped_key_names_its_line(recipe, data, tmp_path, right, wrong):
 def test_a_mistyped_override_gets_a_hint(recipe, data, tmp_path):
     with pytest.raises(SystemExit, match="did you mean `num_speakers`"):
         recipe("diarize", data_folder=data, output_folder=tmp_path / "out", num_speaker=2)
+
+
+@pytest.mark.parametrize(
+    ("hparams", "key"),
+    [(YAML, "model"), (YAML, "model_file"), (RELEASED / "hparams/recipes/diarize.yaml", "model_file")],
+)
+def test_a_model_of_ones_own(recipe, data, tmp_path, sample, hparams, key):
+    recipe("diarize", hparams, data_folder=data, output_folder=tmp_path / "out", **{key: SMALL_MODEL})
+    expected = eigenturn.diarize(sample, model=SMALL_MODEL).render("rttm")
+    assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
+
+
+def test_a_stage_is_swapped_on_the_command_line(recipe, data, tmp_path, sample):
+    detector = "!new:eigenturn.speech.energy.EnergyDetector"
+    recipe("diarize", data_folder=data, output_folder=tmp_path / "out", detector=detector)
+    expected = eigenturn.diarize(sample, detector="energy").render("rttm")
+    assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected

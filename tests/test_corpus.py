@@ -1,5 +1,7 @@
 """Accuracy on the development corpus, where there is one."""
 
+from functools import cache
+
 import pytest
 
 import eigenturn
@@ -8,6 +10,26 @@ from eigenturn.audio.media import files_below
 from eigenturn.data.datasets import referenced_items
 from eigenturn.evaluation.scoring import DerComponents, score
 from eigenturn.formats.annotations import read_references
+
+# As measured, in percent. The number of speakers is never given.
+DEFAULT = {
+    "calls": {"DER": 2.84, "SER": 1.74},
+    "interviews": {"DER": 28.68, "SER": 26.83},
+    "meetings": {"DER": 4.68, "SER": 3.35},
+    "noisy": {"DER": 12.11, "SER": 7.59},
+    "raised_voices": {"miss": 20.03},  # its references have one label
+    "rapid": {"DER": 1.42, "SER": 1.09},
+    "real_calls": {"DER": 3.16, "SER": 0.56},
+    "real_rooms": {"DER": 24.68, "SER": 16.63},
+    "real_talk": {"DER": 17.83, "SER": 5.63},
+}
+HYBRID = {
+    "real_calls": {"DER": 2.77, "SER": 0.17},
+    "real_rooms": {"DER": 11.00, "SER": 1.95},
+    "real_talk": {"DER": 24.53, "SER": 13.00},
+}
+PCA = {"calls": {"DER": 1.83}, "real_calls": {"DER": 0.97}}
+SPECTRAL = {"rapid": {"DER": 0.39, "SER": 0.24}}
 
 
 def scored(folder, **options):
@@ -20,42 +42,55 @@ def pooled(pairs):
     return sum((errors for _, errors in pairs), DerComponents()).rates()
 
 
+def assert_no_worse(pairs, measured):
+    """The margin is for another CPU's rounding, and for no more."""
+    rates = pooled(pairs)
+    for name, figure in measured.items():
+        assert rates[name] <= 1.02 * figure + 0.1, name
+
+
 @pytest.fixture(scope="module")
-def pca_calls(corpus):
-    return scored(corpus / "dev/calls", config="pca", speech=corpus / "dev/calls")
+def default(corpus):
+    return cache(lambda name: scored(corpus / "dev" / name))
 
 
-def test_pca_on_calls(corpus, pca_calls):
-    assert pooled(pca_calls)["DER"] <= 3.0
-    assert (
-        pooled(scored(corpus / "dev/real_calls", config="pca", speech=corpus / "dev/real_calls"))["DER"]
-        <= 2.5
-    )
+@pytest.fixture(scope="module")
+def pca(corpus):
+    """Given the references' speech, as in the paper."""
+    return cache(lambda name: scored(corpus / "dev" / name, config="pca", speech=corpus / "dev" / name))
 
 
-def test_the_spectral_ratio_finds_the_bad_calls(pca_calls):
-    ranked = sorted(pca_calls, key=lambda pair: pair[0].confidence.spectral_ratio)
+def test_every_set_has_its_limits(corpus):
+    assert {path.name for path in (corpus / "dev").iterdir() if path.is_dir()} == DEFAULT.keys()
+
+
+@pytest.mark.parametrize("name", DEFAULT)
+def test_default(default, name):
+    assert_no_worse(default(name), DEFAULT[name])
+
+
+@pytest.mark.parametrize("name", HYBRID)
+def test_hybrid(corpus, campplus, name):
+    assert_no_worse(scored(corpus / "dev" / name, config="hybrid", embedding=campplus), HYBRID[name])
+
+
+@pytest.mark.parametrize("name", PCA)
+def test_pca(pca, name):
+    assert_no_worse(pca(name), PCA[name])
+
+
+@pytest.mark.parametrize("name", SPECTRAL)
+def test_spectral(corpus, name):
+    assert_no_worse(scored(corpus / "dev" / name, config="spectral"), SPECTRAL[name])
+
+
+def test_the_spectral_ratio_finds_the_bad_calls(pca):
+    ranked = sorted(pca("calls"), key=lambda pair: pair[0].confidence.spectral_ratio)
     assert pooled(ranked[len(ranked) // 5 :])["SER"] <= 0.75 * pooled(ranked)["SER"]
 
 
-def test_spectral_on_rapid_turns(corpus):
-    rates = pooled(scored(corpus / "dev/rapid", config="spectral"))
-    assert rates["SER"] <= 5
-    assert rates["DER"] <= 12
-
-
-@pytest.mark.parametrize(
-    ("name", "count", "der", "ser"),
-    [("calls", 2, 4, 1.3), ("real_calls", 2, 5, 1.5), ("rapid", None, 3, 1.5), ("meetings", None, 9, 5)],
-)
-def test_default(corpus, name, count, der, ser):
-    rates = pooled(scored(corpus / "dev" / name, num_speakers=count))
-    assert rates["DER"] <= der
-    assert rates["SER"] <= ser
-
-
-def test_the_expected_error_finds_the_bad_calls(corpus):
-    ranked = sorted(scored(corpus / "dev/calls"), key=lambda pair: -pair[0].confidence.expected_error)
+def test_the_expected_error_finds_the_bad_calls(default):
+    ranked = sorted(default("calls"), key=lambda pair: -pair[0].confidence.expected_error)
     assert pooled(ranked[len(ranked) // 5 :])["SER"] <= 0.55 * pooled(ranked)["SER"]
 
 
@@ -66,9 +101,3 @@ def test_streaming_is_close_to_offline(corpus):
         online += item.score(stream.feed(read_samples(item.path, 8000)) + stream.finish())
         offline += item.score(eigenturn.diarize(item.path).turns)
     assert online.rates()["DER"] <= offline.rates()["DER"] + 2
-
-
-@pytest.mark.parametrize(("name", "count", "ser"), [("real_calls", 2, 0.6), ("real_rooms", None, 8.1)])
-def test_hybrid(corpus, campplus, name, count, ser):
-    results = scored(corpus / "dev" / name, config="hybrid", embedding=campplus, num_speakers=count)
-    assert pooled(results)["SER"] <= ser

@@ -12,6 +12,8 @@ def unstated(stage, node):
     stated = {key.value: value for key, value in node.value}
     for field in fields(stage):
         value = getattr(stage, field.name)
+        if value is None:  # an optional part that the default does without
+            continue
         if field.name not in stated:
             yield f"{type(stage).__name__}.{field.name}"
         elif is_dataclass(value) and stated[field.name].tag.startswith("!new:"):

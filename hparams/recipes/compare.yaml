@@ -21,10 +21,10 @@ model: !apply:eigenturn.model.load_model [!ref <model_file>]
 default: !apply:eigenturn.presets.load_diarizer [default, !ref <model_file>]
 detector: !ref <default.detector>
 
-# Each embedding is crossed with each clustering. `same_voice` was chosen on simulated training voices,
-# with CAM++ as the neural model.
-supervector_same_voice: 0.78
-neural_same_voice: 0.75
+# Each embedding is crossed with each clustering. `same_voice` is the cosine above which two clusters
+# are one speaker. Override it with a number, such as 0.7, for a neural model other than CAM++.
+supervector_same_voice: !name:eigenturn.clustering.embeddings.SUPERVECTOR_SAME_VOICE
+neural_same_voice: !name:eigenturn.clustering.embeddings.NEURAL_SAME_VOICE
 supervectors: !new:eigenturn.diarizers.embedded.Supervectors
     speakers: !ref <model.speakers>
     same_voice: !ref <supervector_same_voice>

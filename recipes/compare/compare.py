@@ -15,6 +15,7 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.logger import get_logger
 
+from eigenturn.activity import NOBODY, Activity
 from eigenturn.audio import open_audio, read_samples
 from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
@@ -28,7 +29,7 @@ from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
-from eigenturn.turns import NOBODY, Region, Seconds, SpeakerCount, Turn
+from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
 KEYS = (
     *DATA_KEYS,
@@ -78,7 +79,7 @@ def speech_of(item: Item, samples: Floats, hparams: Hparams) -> list[Region]:
     with open_audio(samples, WIDE_RATE) as audio:
         spectrogram = hparams["model"].filterbank(audio)
     turns = spectrogram.clock.turns(
-        np.where(hparams["detector"](spectrogram), 0, NOBODY), spectrogram.duration
+        Activity.of_labels(np.where(hparams["detector"](spectrogram), 0, NOBODY)), spectrogram.duration
     )
     return [(turn.start, turn.end) for turn in turns]
 

@@ -22,6 +22,9 @@ from eigenturn.supervectors.axes import principal_axes
 from eigenturn.turns import SpeakerCount
 
 FEWEST_NEIGHBOURS = 6
+# The cosine above which two clusters' centres are one speaker's. Chosen on simulated training voices.
+SUPERVECTOR_SAME_VOICE = 0.78
+NEURAL_SAME_VOICE = 0.75  # with CAM++
 
 
 class VectorClustering(ABC):
@@ -41,7 +44,7 @@ class VectorClustering(ABC):
 class _Merging(VectorClustering):
     """Starts with too many clusters, and merges those whose centres have a cosine above `same_voice`."""
 
-    same_voice: float = 0.78
+    same_voice: float = SUPERVECTOR_SAME_VOICE
 
     def for_embedding(self, same_voice: float) -> Self:
         return replace(self, same_voice=same_voice)

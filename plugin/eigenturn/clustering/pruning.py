@@ -16,7 +16,7 @@ from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
 
 SECTION = 400  # segments clustered at once; about the most that the redundancy model was trained on
-SAME_VOICE = 0.94  # a cosine that the centres of two speakers hardly reach
+LINK_COSINE = 0.94  # a cosine that the centres of two speakers hardly reach
 MOST_GROUPS = 80
 SAMPLE_RUNS, RUN = 16, 8  # a long recording's groups are judged on this many runs of this many segments
 
@@ -102,7 +102,7 @@ class PruningClustering:
         sums = np.zeros((labels.max() + 1, embeddings.vectors.shape[1]))
         np.add.at(sums, labels, embeddings.weighted)
         tree = linkage(_distances(unit_length(sums)), "average")
-        distinct = fcluster(tree, chord(SAME_VOICE), "distance").max()
+        distinct = fcluster(tree, chord(LINK_COSINE), "distance").max()
         groups = _first_merges(tree, max(min(distinct, MOST_GROUPS), count.least))[labels]
         picked = representatives(embeddings, groups)
         stands_for = (np.bincount(groups) / np.bincount(groups[picked]))[groups[picked]]

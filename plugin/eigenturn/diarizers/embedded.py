@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from eigenturn.clustering.embeddings import VectorClustering
+from eigenturn.clustering.embeddings import NEURAL_SAME_VOICE, SUPERVECTOR_SAME_VOICE, VectorClustering
 from eigenturn.clustering.spectral import nearest_cluster
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
@@ -35,7 +35,7 @@ class Vectors(Protocol):
 @dataclass(frozen=True)
 class Supervectors:
     speakers: SpeakerModel
-    same_voice: float = 0.78
+    same_voice: float = SUPERVECTOR_SAME_VOICE
     needs_samples = False
 
     def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:
@@ -45,7 +45,7 @@ class Supervectors:
 @dataclass(frozen=True)
 class NeuralVectors:
     embedding: EmbeddingSource
-    same_voice: float = 0.75
+    same_voice: float = NEURAL_SAME_VOICE
     needs_samples = True
 
     def __call__(self, spectrogram: Spectrogram, windows: Segments) -> Floats:

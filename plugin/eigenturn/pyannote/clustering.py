@@ -56,7 +56,8 @@ class SpectralClustering(_Clustering):
         self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, float]:
-        return {"same_voice": 0.75, "neighbours": 0.2}  # chunks overlap, so the nearest are all but copies
+        # Many neighbours, because chunks overlap, so the nearest are all but copies.
+        return {"same_voice": methods.NEURAL_SAME_VOICE, "neighbours": 0.2}
 
     def method(self) -> methods.SpectralClustering:
         return methods.SpectralClustering(self.same_voice, self.neighbours)

@@ -33,12 +33,11 @@ UBMS = ("trained", "recording")
 SUPERVECTOR_WEIGHT = 0.3
 TUNED = {
     "trained": {"same_voice": 0.8, "threshold": 0.3},
-    "model": {"same_voice": 0.8, "threshold": 0.3},
     "recording": {"same_voice": 0.0, "threshold": 1.1},
     "neural": {"same_voice": 0.72, "threshold": 0.45},
     "fused": {"same_voice": 0.76, "threshold": 0.4},
 }
-"""For each kind of embedding: where spectral and agglomerative clustering stop merging."""
+"""For each kind of embedding, on chunks: where spectral and agglomerative clustering stop merging."""
 CACHE = "training_cache/"  # the keys under which the stock pipeline keeps its work while it is tuned
 VBX_MEND = (
     "the PLDA of VBxClustering does not fit this embedding; "
@@ -111,7 +110,8 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
         self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, Any]:
-        tuned, stock = TUNED[self.kind], super().default_parameters()
+        tuned = TUNED["trained" if self.kind == "model" else self.kind]
+        stock = super().default_parameters()
         clustering = {
             "SpectralClustering": SpectralClustering().default_parameters()
             | {"same_voice": tuned["same_voice"]},

@@ -22,7 +22,7 @@ STAND_IN = 0.75  # of the supervectors' cosine, for a cluster with no other embe
 USUAL_WITHIN = 0.55  # the cosine within one voice, before any is measured
 USUAL_WEIGHT = 2  # in seconds squared, as pairs are: of that, in the recording's mean
 RECORDING_WEIGHT = 8  # of the recording's mean, in a cluster's
-SAME_VOICE = 0.72  # the likeness at which two clusters are as likely one speaker as two
+EVEN_LIKENESS = 0.72  # the likeness at which two clusters are as likely one speaker as two
 LOG_ODDS_SLOPE = 35.0  # for each unit of likeness
 HALF_TRUST = 1  # the embedded seconds of a cluster at which its log odds count half
 MOST_LOG_ODDS = 12.0
@@ -69,7 +69,7 @@ class FusedEmbeddings(SegmentEmbeddings):
         likeness, measured = self._likeness(labels)
         rank = np.argsort(np.argsort(np.bincount(labels, self.seconds), kind="stable"))
         nearest = np.max(likeness, axis=1, where=(rank[:, None] < rank) & measured, initial=-np.inf)
-        excess = np.where(nearest > -np.inf, nearest - SAME_VOICE, 0)
+        excess = np.where(nearest > -np.inf, nearest - EVEN_LIKENESS, 0)
         seconds = self._members(labels)[0].sum(1)
         log_odds = LOG_ODDS_SLOPE * excess * seconds / (seconds + HALF_TRUST)
         return log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)

@@ -67,6 +67,14 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def readers(corpus):
+    """Four minutes of each of four unlike people at 16 kHz, equally loud: man, woman, man, woman."""
+    names = ("7018_75789", "8280_266249", "7105_2340", "669_129074")
+    takes = [read_samples(corpus / f"train/librispeech/{name}.opus", 16000) for name in names]
+    return [0.05 * take / take.std() for take in takes]
+
+
+@pytest.fixture(scope="session")
 def sample_samples(sample):
     return read_samples(sample, 16000)
 

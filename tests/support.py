@@ -8,9 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 from eigenturn import Turn
+from eigenturn.audio import open_audio
 from eigenturn.cli import app
 from eigenturn.evaluation.scoring import score
-from eigenturn.presets import preset_names
+from eigenturn.presets import load_diarizer, preset_names
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "recipes/demo/synthetic_conversation.opus"
@@ -22,6 +23,32 @@ PRESETS = [name for name in preset_names() if name != "hybrid"]
 
 def der(reference, result):
     return score(reference, result.turns).rates()["DER"]
+
+
+def ser(reference, result):
+    return score(reference, result.turns).rates()["SER"]
+
+
+def take_turns(voices, order, seconds=4):
+    """A track for each voice, and the reference. Each turn goes on in its voice, so nothing repeats."""
+    length, pause = round(seconds * 16000), 6400
+    tracks = np.zeros((len(voices), len(order) * (length + pause)), np.float32)
+    turns = []
+    for index, voice in enumerate(order):
+        start, used = index * (length + pause), list(order[:index]).count(voice) * length
+        tracks[voice, start : start + length] = voices[voice][used : used + length]
+        turns.append(Turn(start / 16000, (start + length) / 16000, str(voice)))
+    return tracks, turns
+
+
+def embedded(samples, turns):
+    """The default preset's segment embeddings, and the number that the reference gives each one's speaker."""
+    diarizer = load_diarizer()
+    with open_audio(samples, 16000) as audio:
+        spectrogram, speech = diarizer.features_and_vad(audio, None)
+    truth = spectrogram.clock.labels(turns, len(speech))
+    embeddings = diarizer.method.embed(spectrogram, speech & (truth >= 0))
+    return embeddings, truth[embeddings.segments.starts]
 
 
 def cut(samples, turns, rate=16000):

@@ -19,6 +19,15 @@ class TestEveryPreset:
         assert der(demo_turns, result) < 3
         assert result.confidence.spectral_ratio > 1
 
+    def test_speaker_embeddings_share_one_space(self, preset, demo):
+        wide = eigenturn.diarize(demo, sample_rate=16000).speaker_embeddings
+        call = eigenturn.diarize(read_samples(DEMO, 8000), sample_rate=8000, config=preset)
+        assert list(call.speaker_embeddings) == call.speakers
+        cosines = np.stack(list(wide.values())) @ np.stack(list(call.speaker_embeddings.values())).T
+        assert cosines.diagonal().min() > 0.95
+        assert max(cosines[0, 1], cosines[1, 0]) < 0.5
+        assert "embedding" not in call.render("json")
+
     @pytest.mark.parametrize("gain", [1e-3, 32768])
     def test_gain_changes_nothing(self, preset, gain, demo):
         plain, scaled = (eigenturn.diarize(x, sample_rate=16000, config=preset) for x in (demo, demo * gain))
@@ -41,6 +50,7 @@ class TestEveryPreset:
             len(result.speakers) < 2
         )
         assert json.loads(result.render("json"))["speakers"] == result.speakers
+        assert list(result.speaker_embeddings) == result.speakers
 
     @pytest.mark.filterwarnings("error")
     def test_regions_laid_over_silence_are_still_labelled(self, preset):

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import eigenturn
-from eigenturn import EigenturnError, Stream, Turn
+from eigenturn import EigenturnError, Stream
 from eigenturn.audio import read_samples
 from eigenturn.evaluation.scoring import score
-from support import DEMO, cut, shifted, turns_by
+from support import DEMO, cut, shifted, take_turns, turns_by
 
 
 def streamed(samples, sizes=(1600,), rate=16000, **options):
@@ -86,13 +86,16 @@ def test_a_long_silence_is_no_part_of_the_prefix(demo, demo_turns):
     assert score(shifted(demo_turns, 200), turns).rates()["DER"] < 3
 
 
-def test_memory_stays_flat():
-    samples, stream, used = read_samples(DEMO, 8000), Stream(8000), []
+def test_a_long_stream_keeps_its_labels_in_flat_memory(readers):
+    tracks, truth = take_turns(readers, [0, 1, 2, 3] * 58)
+    chunks = np.array_split(read_samples(tracks.sum(0), 8000, 16000), 36)
+    stream, turns, used = Stream(8000), [], []
     tracemalloc.start()
-    for _ in range(36):
-        assert all(isinstance(turn, Turn) for turn in stream.feed(samples))
+    for chunk in chunks:
+        turns += stream.feed(chunk)
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
+    assert score(truth, turns).rates()["SER"] < 5
     assert max(used[24:]) < max(used[:18]) + 300_000
 
 

@@ -3,8 +3,12 @@ import pytest
 
 import eigenturn
 from eigenturn import EigenturnError
+from eigenturn.audio import open_audio
 from eigenturn.neural.embedding import load_embedding
-from support import DEMO, der, shifted
+from eigenturn.presets import load_diarizer
+from eigenturn.stages import with_setting
+from eigenturn.turns import SpeakerCount
+from support import DEMO, der, ser, take_turns
 
 
 def hybrid(samples, embedding, **options):
@@ -35,13 +39,15 @@ def test_a_count_is_honoured(demo, campplus, count):
     assert len(hybrid(demo, campplus, num_speakers=count).speakers) == count
 
 
-def test_a_long_recording_of_which_a_part_is_doubtful(demo, demo_turns, campplus):
-    samples = np.tile(demo, 30)
-    samples[: len(samples) // 3] += np.random.default_rng(0).normal(0, demo.std(), len(samples) // 3)
-    result = hybrid(samples, campplus, budget=0.1, num_speakers=2)
-    assert 0 < result.neural_seconds <= 0.1 * result.duration
-    truth = [turn for i in range(30) for turn in shifted(demo_turns, i * len(demo) / 16000)]
-    assert der(truth, result) < 8
+def test_the_sections_of_a_long_recording_share_the_budget(readers, campplus):
+    tracks, truth = take_turns(readers[::2], [0, 1] * 59)
+    samples = tracks.sum(0)
+    samples[: len(samples) // 3] += np.random.default_rng(0).normal(0, samples.std(), len(samples) // 3)
+    diarizer = with_setting(load_diarizer("hybrid", embedding=campplus, budget=0.05), "method.trusted", 0)
+    with open_audio(samples, 16000) as audio:
+        result = with_setting(diarizer, "method.doubtful", 1e-6)(audio, "long", SpeakerCount(2, 2))
+    assert 0.04 < result.neural_seconds / result.duration <= 0.05
+    assert ser(truth, result) < 8
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 import eigenturn
 from eigenturn.audio import open_audio, read_samples
 from eigenturn.presets import load_diarizer
-from support import DEMO, cut, der, shifted, turns_by
+from support import DEMO, cut, der, ser, shifted, take_turns, turns_by
 
 
 def diarize(samples, **options):
@@ -68,10 +68,18 @@ def test_a_call_saved_at_48_khz_does_as_well(sample, sample_turns):
     assert der(sample_turns, saved) < der(sample_turns, eigenturn.diarize(call, sample_rate=8000)) + 2
 
 
-@pytest.mark.parametrize("count", [None, 2, 3])
-def test_speakers_keep_their_labels_through_a_long_recording(demo, demo_turns, count):
-    repeats, seconds = 60, len(demo) / 16000
-    result = diarize(np.tile(demo, repeats), num_speakers=count)
-    assert len(result.speakers) == (count or 2)
-    if count != 3:
-        assert der([turn for i in range(repeats) for turn in shifted(demo_turns, i * seconds)], result) < 3
+@pytest.mark.parametrize("count", [None, 4, 5])
+def test_speakers_keep_their_labels_through_a_long_recording(readers, count):
+    """Two are there throughout. One leaves for the whole middle, and one comes only at the end."""
+    tracks, truth = take_turns(readers, [0, 1, 2] * 15 + [0, 1] * 30 + [0, 1, 2, 3] * 12)
+    result = diarize(tracks.sum(0), num_speakers=count)
+    assert len(result.speakers) == (count or 4)
+    if count != 5:
+        assert ser(truth, result) < 2
+
+
+def test_audio_that_is_played_over_and_over_makes_no_more_speakers(demo, demo_turns):
+    repeats, seconds = 30, len(demo) / 16000
+    result = diarize(np.tile(demo, repeats))
+    assert len(result.speakers) == 2
+    assert der([turn for i in range(repeats) for turn in shifted(demo_turns, i * seconds)], result) < 3

@@ -129,13 +129,13 @@ def test_a_plda_of_another_dimension_fails_at_once(users_pipeline):
         SpeakerDiarization(segmentation=segmentation, embedding=config["embedding"], plda=plda)
 
 
-def test_pca_refuses_three_speakers_before_listening(segmentation):
+def test_pca_refuses_three_speakers_before_reading_the_audio(segmentation):
     pipeline = SpeakerDiarization(segmentation=str(segmentation), clustering="PCAClustering")
     with pytest.raises(EigenturnError, match="SpectralClustering"):
         pipeline(in_memory(np.full(16000, np.nan)), num_speakers=3)
 
 
-def test_the_model_hears_only_what_its_weights_pick(demo, demo_turns):
+def test_the_model_embeds_only_what_its_weights_pick(demo, demo_turns):
     chunk, times = torch.tensor(demo[None, None, :160000]), np.arange(589) * 10 / 589
     masks = [
         [any(t.start < x < t.end for t in demo_turns if t.speaker == name) for x in times]

@@ -88,8 +88,8 @@ def test_features_in_place_of_waveforms_are_refused():
 
 def test_beside_a_neural_model(halves):
     vectors, ours = load_hyperpyyaml(FUSED)["fused"].eval()(halves), SupervectorEmbedding()(halves)
-    assert vectors.shape == (4, 1, 96 + 8)
-    torch.testing.assert_close(vectors[..., :96], ours / 2)
+    assert vectors.shape == (4, 1, ours.shape[2] + 8)
+    torch.testing.assert_close(vectors[..., :-8], ours / 2)
     torch.testing.assert_close(vectors.norm(dim=-1), torch.ones(4, 1))
 
 

@@ -1,25 +1,17 @@
 """`eigenturn label`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eigenturn.api import diarize
+from eigenturn.audio import open_audio, uri_of
 from eigenturn.cli import options
 from eigenturn.cli.terminal import complain, emit
-from eigenturn.errors import EigenturnError
 from eigenturn.formats.outputs import OutputFolder
-from eigenturn.formats.transcripts import read_transcript, who_speaks
-
-SLACK = 30  # seconds; Whisper's last words may be placed anywhere in its last window
-
-
-class Kind(StrEnum):
-    SRT = "srt"
-    VTT = "vtt"
-    JSON = "json"
+from eigenturn.formats.transcript_format import TranscriptFormat
+from eigenturn.presets import load_diarizer
+from eigenturn.turns import SpeakerCount
 
 
 def label(
@@ -28,7 +20,10 @@ def label(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file to write, in place of standard output.")
     ] = None,
-    format: Annotated[Kind | None, typer.Option(help="JSON can also become subtitles.")] = None,
+    format: Annotated[
+        TranscriptFormat | None,
+        typer.Option(help="JSON can also become subtitles. By default, what the output's ending says."),
+    ] = None,
     config: options.Config = "default",
     model: options.ModelPath = None,
     num_speakers: options.NumSpeakers = None,
@@ -39,30 +34,24 @@ def label(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Put speakers on a transcript, word by word where it has word times."""
-    text, ending = read_transcript(transcript), output.suffix.lower()[1:] if output else ""
-    kind = format or (ending if ending in set(Kind) else text.kind)
-    if text.kind not in (kind, Kind.JSON):
-        raise EigenturnError(f"{transcript}: is {text.kind}, and only JSON can be turned into {kind}")
+    from eigenturn.formats import transcripts  # here, so that the other commands start without it
+
+    count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
+    text = transcripts.read_transcript(transcript)
+    format = transcripts.output_format(text, output, format)
     folder = OutputFolder(output.parent, overwrite) if output else None
     if folder and output:
         folder.check(Path(output.name))
-    result = diarize(
-        audio,
-        num_speakers=num_speakers,
-        min_speakers=min_speakers,
-        max_speakers=max_speakers,
-        config=config,
-        model=model,
-        embedding=embedding,
-        channels=options.channel_choice(channels),
-    )
-    if text.last_start > result.duration + SLACK:
-        raise EigenturnError(
-            f"{transcript}: goes on to {text.last_start:.0f} s, and {audio} ends at {result.duration:.0f} s"
-        )
-    for warning in (*result.warnings, *["no speech was found, so nothing is labelled"] * (not result.turns)):
+
+    diarizer = load_diarizer(config, model, embedding)
+    with open_audio(audio, channels=options.channel_choice(channels)) as opened:
+        result = diarizer(opened, uri_of(audio), count, None)
+    for warning in result.warnings:
         complain(f"{audio}: {warning}")
-    content = text.labelled(who_speaks(result.turns), kind).encode()
+    for warning in transcripts.add_speakers(text, result.turns, result.duration, opened.start):
+        complain(f"{transcript}: {warning}")
+
+    content = transcripts.render(text, format)
     if folder and output:
         folder.write(Path(output.name), content)
     else:

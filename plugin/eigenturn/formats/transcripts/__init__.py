@@ -1,0 +1,99 @@
+"""Putting speakers on a transcript. Everything else in it stays as it is.
+
+A reader turns the file into `Segment`s and remembers where each came from. `assign_speakers` gives them
+their speakers, whatever the format. The reader then inserts those into the text that it read.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eigenturn.errors import EigenturnError
+from eigenturn.formats.text import read_verbatim, verbatim_bytes
+from eigenturn.formats.transcript_format import TranscriptFormat
+from eigenturn.formats.transcripts import cues
+from eigenturn.formats.transcripts.attribution import assign_speakers
+from eigenturn.formats.transcripts.json_source import looks_like_json
+from eigenturn.formats.transcripts.parts import Transcript, all_parts
+from eigenturn.formats.transcripts.subtitles import Subtitles
+from eigenturn.formats.transcripts.whisper import WhisperJson
+from eigenturn.turns import Seconds, Turn
+
+# The fullest JSON that whisper.cpp writes for 48 hours of speech has about 170 MB and 2 million objects.
+MAX_MEGABYTES = 250
+MAX_ITEMS = 5_000_000
+SLACK = 30  # seconds; Whisper's last words may be placed anywhere in its last window
+
+CONVERTERS = {TranscriptFormat.SRT: cues.srt, TranscriptFormat.VTT: cues.vtt}
+
+
+def read_transcript(path: Path) -> Transcript:
+    """Its content tells the format, whatever its ending."""
+    text = read_verbatim(path, MAX_MEGABYTES)
+    if not text and path.suffix.lower() != ".srt":  # an SRT file of silence is empty
+        raise EigenturnError(f"{path}: the file is empty")
+    if looks_like_json(text):
+        _check_count(text.count("{") + text.count("["), "objects and lists", path)
+        return WhisperJson(text, path)
+    _check_count(max(text.count("\n"), text.count("\r")) + text.count("<"), "lines and tags", path)
+    return Subtitles(text, path)
+
+
+def output_format(
+    transcript: Transcript, output: Path | None, asked: TranscriptFormat | None
+) -> TranscriptFormat:
+    """The one asked for, or else what the output's ending says, or else the transcript's own."""
+    possible = [transcript.format]
+    if transcript.format == TranscriptFormat.JSON:  # subtitles would lose their styles and positions
+        possible += CONVERTERS
+    ending = output.suffix.lower() if output else ""
+    by_ending = {f".{format}": format for format in TranscriptFormat}
+    if asked and by_ending.get(ending, asked) != asked:
+        raise EigenturnError(f"{output}: the ending says {by_ending[ending]}, but --format says {asked}")
+    if not asked and ending not in ("", transcript.path.suffix.lower(), *by_ending):
+        endings = " or ".join(f".{format}" for format in possible)
+        raise EigenturnError(f"{output}: the ending must be {endings}; for another, pass --format")
+    format = asked or by_ending.get(ending, transcript.format)
+    if format not in possible:
+        raise EigenturnError(
+            f"{transcript.path}: is {transcript.format}, and only JSON can be turned into {format}"
+        )
+    return format
+
+
+def add_speakers(
+    transcript: Transcript, turns: Sequence[Turn], duration: Seconds, sound_start: Seconds = 0
+) -> list[str]:
+    """From a recording's turns, its length, and its sound's delay after the picture. Returns warnings."""
+    delay = sound_start if transcript.counts_from_sound else 0
+    last_start = max(
+        (part.start + delay for part in all_parts(transcript.segments) if part.is_timed), default=0
+    )
+    if last_start > duration + SLACK:
+        raise EigenturnError(
+            f"{transcript.path}: goes on to {last_start:.0f} s, and the recording ends at {duration:.0f} s"
+        )
+    was_named = all(segment.speaker for segment in transcript.segments)
+    mixed = assign_speakers(transcript.segments, turns, delay)
+    if not turns:
+        return ["no speech was found in the recording, so nothing is labelled"]
+    if not any(segment.text.strip() for segment in transcript.segments):
+        return ["holds no text, although the recording has speech"]
+    if was_named:
+        return ["every segment has a speaker already, which stays"]
+    if mixed:
+        return [
+            f"several people speak in {len(mixed)} of its segments, first at {mixed[0].start:.0f} s; "
+            "with word times, each would get their own words"
+        ]
+    return []
+
+
+def render(transcript: Transcript, format: TranscriptFormat) -> bytes:
+    if format == transcript.format:
+        return verbatim_bytes(transcript.labelled())
+    return verbatim_bytes(CONVERTERS[format](transcript.segments))
+
+
+def _check_count(count: int, items: str, path: Path) -> None:
+    if count > MAX_ITEMS:
+        raise EigenturnError(f"{path}: has {count:,} {items}; the limit is {MAX_ITEMS:,}")

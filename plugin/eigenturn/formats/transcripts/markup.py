@@ -1,0 +1,140 @@
+"""What the text of a cue holds beside its words: styles, word times, voices and names."""
+
+import html
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from eigenturn.formats import labels
+
+TIME = r"(?:\d{1,4}:\d{1,2}:\d{1,2}(?:[.,:]\d{1,9})?|\d{1,4}:\d{1,2}(?:[.,]\d{1,9})?)"
+WORD_TIME = re.compile(rf"<({TIME})>")
+TAG = r"</?(?i:[bcisuv]|font|lang|rt|ruby)(?:[ \t.][^<>]*)?>"
+OVERRIDE = r"\{\\[^{}]*\}"  # from SubStation Alpha, such as {\an8} for the top of the screen
+MARKUP = re.compile(rf"({TAG}|<{TIME}>|{OVERRIDE})")
+LEAD = re.compile(rf"(?:\s|{OVERRIDE})*+")  # players honour a position only at the very start
+
+VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]+)>")
+# As whisper.cpp, WhisperX and we write it.
+NUMBERED_NAME = re.compile(r"\((speaker [\d?])\)|\[?(speaker[ _]?\d+)\]?:", re.IGNORECASE)
+NAME = re.compile(r"(?:>>|&gt;&gt;|-)? ?([^:\uff1a]{1,60})(?::(?:\s|$)|\uff1a)")
+LONGEST_NAME = 4  # words
+
+
+def plain(text: str) -> str:
+    return labels.one_line(MARKUP.sub("", text))
+
+
+def srt_label(speaker: str | None) -> str:
+    return f"{labels.srt_text(speaker)}: " if speaker else ""
+
+
+def voice_tag(speaker: str | None) -> str:
+    return f"<v {labels.vtt_text(speaker)}>" if speaker else ""
+
+
+def split_lead(text: str) -> tuple[str, str]:
+    """What has to stay in front of a label, and the rest."""
+    lead = LEAD.match(text)
+    stop = lead.end() if lead else 0
+    return text[:stop], text[stop:]
+
+
+def names_in(cues: Sequence[str]) -> list[str | None]:
+    """The speaker that each cue's text names already.
+
+    Zoom and subtitlers write `Ada: `, but people also say `Note: `. So what stands before a colon is a name
+    only if most cues begin that way, or if it looks like one and is in capitals or comes again.
+    """
+    texts = [plain(cue) for cue in cues]
+    prefixes = {text: match[1] for text in texts if (match := NAME.match(text))}
+    uses = Counter(prefixes.values())
+    n_texts = len(set(texts))
+    n_likely = sum(_looks_like_a_name(prefix) or uses[prefix] > 1 for prefix in prefixes.values())
+    is_the_rule = len(prefixes) == n_texts or (2 * len(prefixes) > n_texts and n_likely > 1)
+
+    def name(cue: str, text: str) -> str | None:
+        if voice := VOICE.search(cue):
+            return html.unescape(voice[1].strip())
+        if numbered := NUMBERED_NAME.match(text):
+            return numbered[1] or numbered[2]
+        if (prefix := prefixes.get(text)) is None:
+            return None
+        if _looks_like_a_name(prefix):
+            is_name = is_the_rule or uses[prefix] > 1 or prefix.isupper() or prefix.startswith("[")
+        else:
+            is_name = is_the_rule and len(prefixes) > 1
+        return prefix.strip("[]") if is_name else None
+
+    return [name(cue, text) for cue, text in zip(cues, texts, strict=True)]
+
+
+def with_voices(stretches: Sequence[tuple[str, str | None]]) -> str:
+    """A WebVTT cue's text from its stretches and their speakers, in voice spans that nest with its tags."""
+    tokens = []
+    voices: list[str | None] = []  # of each token that is speech
+    for text, speaker in stretches:
+        for token in filter(None, MARKUP.split(text)):
+            tokens.append(token)
+            voices.append(speaker if token.strip() and not MARKUP.fullmatch(token) else None)
+
+    spans = [
+        (voice, "".join(token for token, _ in pairs))
+        for voice, pairs in groupby(
+            zip(tokens, _enclosing(tokens, voices), strict=True), lambda pair: pair[1]
+        )
+    ]
+    marked = []
+    for number, (voice, text) in enumerate(spans, start=1):
+        if voice and plain(text):
+            lead, rest = split_lead(text) if text.lstrip().startswith("{") else ("", text)
+            spoken = rest.rstrip()
+            end_tag = "</v>" if number < len(spans) else ""
+            text = lead + voice_tag(voice) + spoken + end_tag + rest[len(spoken) :]
+        marked.append(text)
+    return "".join(marked)
+
+
+def _looks_like_a_name(prefix: str) -> bool:
+    words = prefix.strip("[]").split()
+    is_title = bool(words) and words[0][0].isupper() and not words[-1][0].islower()
+    return is_title and len(words) <= LONGEST_NAME
+
+
+def _enclosing(tokens: Sequence[str], voices: Sequence[str | None]) -> list[str | None]:
+    """The voice span that each token goes in, given the voices of those that are speech.
+
+    An element with one speaker goes in that speaker's span. The tags of any other go in none.
+    """
+    enclosing = list(voices)
+    current = next(filter(None, voices), None)
+    opened: list[int] = []
+    n_mixed = 0  # of the open elements, how many of the outermost have seen the speaker change
+    waiting: list[int] = []  # the tokens from the first tag opened since the last speech
+    for index, token in enumerate(tokens):
+        if voices[index]:
+            if voices[index] != current:
+                n_mixed = bisect_left(opened, waiting[0] if waiting else index)
+            current = voices[index]
+            for earlier in waiting:
+                enclosing[earlier] = current
+            waiting.clear()
+            continue
+        enclosing[index] = current
+        is_tag = re.fullmatch(TAG, token)
+        if is_tag and not token.startswith("</"):
+            opened.append(index)
+            waiting.append(index)
+        elif is_tag and opened and len(opened) <= n_mixed:
+            enclosing[opened.pop()] = enclosing[index] = None
+            n_mixed -= 1
+        else:
+            if is_tag and opened:
+                opened.pop()
+            if waiting:
+                waiting.append(index)
+    for index in opened[:n_mixed]:
+        enclosing[index] = None
+    return enclosing

@@ -1,10 +1,12 @@
 import json
 import re
+import sys
 
 import av
 import pysubs2
 import pytest
 
+from eigenturn.cli.label import label
 from support import DEMO, ROOT, run
 
 WHISPER_TINY = ROOT / "tests/formats/transcripts/whisper_tiny"
@@ -156,6 +158,13 @@ def test_an_ending_that_would_mislead_is_refused(tmp_path, name, output, options
 def test_a_bad_transcript_is_named(tmp_path, name, content, cause):
     result = labelled(tmp_path, name, content)
     assert (result.exit_code, result.stdout, cause in result.stderr) == (2, "", True)
+
+
+def test_a_terminal_can_show_an_old_encoding(tmp_path, monkeypatch, capsys):
+    (tmp_path / "a.srt").write_bytes(SRT.replace("Yes", "Sí").encode("cp1252"))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    label(DEMO, tmp_path / "a.srt")
+    assert "SPEAKER_01: S\ufffd." in capsys.readouterr().out
 
 
 def test_the_transcript_itself_is_not_replaced(tmp_path):

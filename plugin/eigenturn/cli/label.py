@@ -1,5 +1,6 @@
 """`eigenturn label`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -54,5 +55,7 @@ def label(
     content = transcripts.render(text, format)
     if folder and output:
         folder.write(Path(output.name), content)
+    elif sys.stdout.isatty():
+        emit(content.decode(errors="replace").encode())  # a terminal gets text, not an old encoding's bytes
     else:
         emit(content)

@@ -169,6 +169,15 @@ def test_a_character_split_between_tokens(label, cues):
     assert cues(original) == [(19, 20.5, f"{A}: 你"), (21, 22, f"{B}: 好")]
 
 
+def test_a_word_of_many_tokens_stays_whole(cues):
+    texts = [" Ver", "läng", "er", "ung", " gew", "ährt", "."]
+    tokens = [token(text, 19 + index * 0.4, 19.4 + index * 0.4) for index, text in enumerate(texts)]
+    assert cues({"transcription": tokens}) == [
+        (19, 20.6, f"{A}: Verlängerung"),
+        (20.6, 21.4, f"{B}: gewährt."),
+    ]
+
+
 def test_tokens_that_are_timed_without_the_pauses(cues):
     """whisper.cpp's with `--vad`."""
     tokens = [token(" a", 0, 1), token(" b", 3, 4)]

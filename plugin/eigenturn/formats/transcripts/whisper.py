@@ -56,7 +56,8 @@ class WhisperJson:
         if not entries:
             self.segments = _word_list(self._read_words(flat_words, ""), _text(document))
         elif key != "segments" and _are_words(parts):
-            self.segments = _word_list(self._as_words(entries, parts), "")
+            words = self._as_words(entries, parts, are_tokens=key == "transcription")
+            self.segments = _word_list(words, "")
         else:
             self.segments = self._read_segments(entries, parts, flat_words)
 
@@ -114,7 +115,9 @@ class WhisperJson:
     def _as_words(
         self, entries: Sequence[Entry], parts: Sequence[Part], are_tokens: bool = False
     ) -> list[Part]:
-        spaces_lead = are_tokens or 2 * sum(part.text.startswith(" ") for part in parts) >= len(parts)
+        # In many languages most tokens continue a word. Among words, one stray space proves nothing.
+        n_spaced = sum(part.text.startswith(" ") for part in parts)
+        spaces_lead = n_spaced > 0 if are_tokens else 2 * n_spaced >= len(parts)
         words = wording.words_of(parts, spaces_lead)
         for entry, part in zip(entries, parts, strict=True):
             self._parts += [(own, words[part]) for own in (entry, *_tokens(entry))]

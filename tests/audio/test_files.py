@@ -3,6 +3,8 @@
 import http.server
 import io
 import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import numpy as np
@@ -11,8 +13,8 @@ import soundfile
 
 import eigenturn
 from eigenturn import EigenturnError
-from eigenturn.audio import read_samples
-from eigenturn.audio.samples import as_frame
+from eigenturn.audio import open_audio, read_samples, readers
+from encoding import Pipe, encode, read
 from support import DEMO, der, shifted
 
 BY_SOUNDFILE = [
@@ -26,28 +28,6 @@ BY_SOUNDFILE = [
     (".aiff", "AIFF", "PCM_16"),
     (".ogg", "OGG", "VORBIS"),
 ]
-BY_FFMPEG = {".MP3": "libmp3lame", ".m4a": "aac", ".opus": "libopus", ".webm": "libopus", ".flac": "flac"}
-
-
-def encode(path, samples, codec, video=False, delay=0, gap=0):
-    """At 48 kHz. The sound starts `delay` seconds into the picture, and halfway its clock jumps by `gap`."""
-    with av.open(
-        path, "w", options={"movflags": "faststart"} if codec == "aac" and path.suffix != ".mkv" else {}
-    ) as container:
-        sound = container.add_stream(codec, 48000, layout="mono")
-        if video:
-            picture = container.add_stream("mpeg4", 1, width=32, height=32)
-            for _ in range(36):
-                container.mux(picture.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))))
-            container.mux(picture.encode(None))
-        frame = as_frame(read_samples(samples, 48000, 16000), 48000)
-        frame.pts = 0
-        packets = sound.encode(frame) + sound.encode(None)
-        for number, packet in enumerate(packets):
-            shift = round((delay + gap * (number >= len(packets) // 2)) / packet.time_base)
-            packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-            container.mux(packet)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -64,16 +44,17 @@ def test_telephone_and_studio_formats(tmp_path, clean, ending, format, subtype):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("ending", "codec"), BY_FFMPEG.items())
-def test_compressed_formats(tmp_path, demo, clean, ending, codec):
-    result = eigenturn.diarize(encode(tmp_path / f"a{ending}", demo, codec))
+@pytest.mark.parametrize("ending", [".MP3", ".m4a", ".opus", ".webm", ".flac", ".ts", ".wv"])
+def test_compressed_formats(tmp_path, demo, clean, ending):
+    result = eigenturn.diarize(encode(tmp_path / f"a{ending}", demo, rate=48000))
     assert (der(clean, result) < 1, result.warnings) == (True, ())
 
 
 @pytest.mark.parametrize("ending", [".mp4", ".mkv"])
 @pytest.mark.parametrize("delay", [0, 2])
 def test_the_sound_of_a_film_keeps_its_time(tmp_path, demo, clean, ending, delay):
-    result = eigenturn.diarize(encode(tmp_path / f"a{ending}", demo, "aac", video=True, delay=delay))
+    path = encode(tmp_path / f"a{ending}", demo, "aac", rate=48000, video=True, shift=lambda time: delay)
+    result = eigenturn.diarize(path)
     assert (der(shifted(clean, delay), result) < 1, result.warnings) == (True, ())
 
 
@@ -86,7 +67,7 @@ def test_tags_in_an_old_encoding_do_not_matter(tmp_path, demo, clean):
 
 
 def test_a_gap_in_a_call_recorders_file_keeps_later_times_and_is_reported(tmp_path, demo, clean):
-    result = eigenturn.diarize(encode(tmp_path / "a.webm", demo, "libopus", gap=3))
+    result = eigenturn.diarize(encode(tmp_path / "a.webm", demo, shift=lambda time: 3 * (time > 16)))
     assert result.turns[-1].start == pytest.approx(clean[-1].start + 3, abs=0.1)
     assert result.warnings[0].startswith("3.0 s of its sound are missing")
 
@@ -99,30 +80,6 @@ def test_a_gap_in_a_call_recorders_file_keeps_later_times_and_is_reported(tmp_pa
 @pytest.mark.parametrize("rate", [16000, 44100])
 def test_levels(clean, spoil, rate):
     assert der(clean, eigenturn.diarize(spoil(read_samples(DEMO, rate)), sample_rate=rate)) < 2
-
-
-@pytest.mark.parametrize("ending", [".wav", ".sph", ".aiff", *BY_FFMPEG])
-def test_a_file_that_is_cut_short_is_refused(tmp_path, demo, ending):
-    path = tmp_path / f"a{ending}"
-    if ending in BY_FFMPEG:
-        encode(path, demo, BY_FFMPEG[ending])
-    else:
-        soundfile.write(path, demo, 16000, format="NIST" if ending == ".sph" else None)
-    path.write_bytes(cut := path.read_bytes()[: path.stat().st_size * 2 // 3])
-    for source in (path, io.BytesIO(cut)):
-        with pytest.raises(EigenturnError, match="damaged"):
-            eigenturn.diarize(source)
-
-
-@pytest.mark.parametrize("ending", [".MP3", ".m4a", ".opus", ".flac"])
-@pytest.mark.parametrize("zeros", [False, True])
-def test_a_hole_in_the_middle_is_refused(tmp_path, demo, ending, zeros):
-    content = bytearray(encode(path := tmp_path / f"a{ending}", demo, BY_FFMPEG[ending]).read_bytes())
-    size = len(content) // 10
-    content[5 * size : 6 * size] = bytes(size) if zeros else np.random.default_rng(0).bytes(size)
-    path.write_bytes(content)
-    with pytest.raises(EigenturnError, match="damaged"):
-        eigenturn.diarize(path)
 
 
 @pytest.mark.parametrize("size", [b"\xff\xff\xff\xff", b"\0\0\0\0", b"\x24\0\0\x80"])
@@ -148,7 +105,7 @@ def test_a_playlist_is_not_followed(tmp_path, demo, playlist, name):
     with http.server.HTTPServer(("127.0.0.1", 0), lambda *request: visits.append(request)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         (tmp_path / name).write_text(playlist.format(port=server.server_port))
-        with pytest.raises(EigenturnError, match="not audio"):
+        with pytest.raises(EigenturnError, match="not audio but a playlist"):
             eigenturn.diarize(tmp_path / name)
         server.shutdown()
     assert not visits
@@ -168,3 +125,105 @@ def test_a_playlist_is_not_followed(tmp_path, demo, playlist, name):
 def test_past_a_limit_it_refuses(source, options, cause):
     with pytest.raises(EigenturnError, match=cause):
         eigenturn.diarize(source, **options)
+
+
+def write_long_header(path, hours, format, whole):
+    """8 kHz, 16 bits. The file is sparse."""
+    soundfile.write(path, np.zeros(8000), 8000, "PCM_16", format=format)
+    header, size = bytearray(path.read_bytes()), hours * 3600 * 16000
+    start = len(header) - 16000
+    field, width = {"WAV": (start - 4, 4), "RF64": (28, 8), "W64": (start - 8, 8)}[format]
+    header[field : field + width] = size.to_bytes(width, "little")
+    with path.open("wb") as file:
+        file.write(header)
+        file.truncate(start + size if whole else None)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+@pytest.mark.parametrize("format", ["WAV", "RF64", "W64"])
+def test_a_stated_length_past_the_limit_is_refused_on_opening(tmp_path, format, whole):
+    write_long_header(path := tmp_path / "a.wav", 49, format, whole)
+    with pytest.raises(EigenturnError, match="48 hours"), open_audio(path):
+        pass
+    write_long_header(path, 47, format, whole)
+    with open_audio(path) as audio:
+        assert audio.rate == 8000
+
+
+@pytest.mark.parametrize("ending", [".opus", ".mka", ".ulaw"])
+def test_a_length_past_the_limit_is_refused_on_opening_in_other_formats(tmp_path, demo, ending):
+    path = tmp_path / f"a{ending}"
+    if ending == ".ulaw":
+        with path.open("wb") as file:
+            file.truncate(49 * 3600 * 8000)
+    else:
+        encode(path, demo[:64000], shift=lambda time: 49 * 3600 * (time > 2))
+    with pytest.raises(EigenturnError, match="48 hours"), open_audio(path):
+        pass
+
+
+@pytest.mark.parametrize("held", [1 << 25, 2000], ids=["short pipe", "long pipe"])
+@pytest.mark.parametrize("ending", [".wav", ".flac", ".m4a", ".opus", ".webm", ".ts"])
+def test_a_pipe_and_a_part_of_a_file_give_the_files_samples(tmp_path, monkeypatch, demo, ending, held):
+    monkeypatch.setattr(readers, "IN_MEMORY", held)
+    path = encode(tmp_path / f"a{ending}", demo[:160000], "pcm_s16le" if ending == ".wav" else None)
+    inside = io.BytesIO(b"an archive's header" + path.read_bytes())
+    inside.seek(19)
+    for source in (Pipe(path), inside):
+        samples, told = read(source)
+        np.testing.assert_array_equal(samples, read(path)[0])
+        assert told == []
+
+
+def test_ctrl_c_during_a_read_is_not_lost(tmp_path, demo):
+    class Interrupted(io.BytesIO):
+        def read(self, count):
+            if 500_000 < self.tell() < 600_000:
+                raise KeyboardInterrupt
+            return super().read(count)
+
+    with pytest.raises(KeyboardInterrupt):
+        read(Interrupted(encode(tmp_path / "a.wav", demo, "pcm_s16le").read_bytes()))
+
+
+def test_threads_read_their_own_results_and_leave_the_process_alone(tmp_path, demo):
+    whole = encode(tmp_path / "whole.mp3", demo[:160000])
+    (cut := tmp_path / "cut.mp3").write_bytes(whole.read_bytes()[:10000])
+    expected = {path: read(path) for path in (whole, cut)}
+    before = list(warnings.filters), av.logging.get_level()
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(read, [whole, cut] * 8))
+    assert (list(warnings.filters), av.logging.get_level()) == before
+    assert [len(expected[path][1]) for path in (whole, cut)] == [0, 1]
+    for path, (samples, told) in zip([whole, cut] * 8, results, strict=True):
+        np.testing.assert_array_equal(samples, expected[path][0])
+        assert told == expected[path][1]
+
+
+SPHERE = (
+    b"NIST_1A\n   1024\nsample_count -i 8000\nsample_n_bytes -i 1\nchannel_count -i 2\nsample_rate -i 8000\n"
+    b"sample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "cause"),
+    [
+        ("a.sph", SPHERE.ljust(1024) + b"ajkg\2", "shorten.*sph2pipe"),
+        ("a.m4a", b"\0\0\0\x10ftypM4A \0\0\0\0\0\0\0\0mdat", "index is missing"),
+        ("a.amr", b"\2#!SILK_V3", "SILK"),
+        ("a.pcm", b"", r"no header states its encoding and rate.*\.sln16"),
+        ("a.sw", b"", "no header states"),
+        ("a.mp3", b"", "not audio"),
+        ("a.aac", b"", "not audio"),
+    ],
+)
+def test_what_cannot_be_read_rightly_is_refused_with_its_cause(tmp_path, name, start, cause):
+    (tmp_path / name).write_bytes(start + np.random.default_rng(0).bytes(100_000))
+    with pytest.raises(EigenturnError, match=f"{name}: .*{cause}"):
+        read(tmp_path / name)
+
+
+def test_a_file_opened_as_text_is_refused():
+    with DEMO.open() as file, pytest.raises(EigenturnError, match="open it with 'rb'"):
+        read(file)

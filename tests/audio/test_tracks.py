@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from eigenturn.audio import Channel, open_audio
+from eigenturn.audio import Channel, open_audio, readers
+from encoding import Pipe
 
 
 @dataclass
@@ -54,8 +55,9 @@ def clicks(audio):
 
 
 @pytest.mark.parametrize("ending", [".mkv", ".mov"])
-@pytest.mark.parametrize("as_source", [lambda path: path, lambda path: io.BytesIO(path.read_bytes())])
-def test_tracks_of_any_rate_start_and_length_come_on_one_clock(tmp_path, ending, as_source):
+@pytest.mark.parametrize("as_source", [lambda path: path, lambda path: io.BytesIO(path.read_bytes()), Pipe])
+def test_tracks_of_any_rate_start_and_length_come_on_one_clock(tmp_path, monkeypatch, ending, as_source):
+    monkeypatch.setattr(readers, "IN_MEMORY", 2000)
     sounds = [
         Sound(1.5, rate=8000, seconds=2),
         Sound(2.5, rate=44100, layout="stereo", default=True),
@@ -87,3 +89,30 @@ def test_start_is_how_long_the_picture_runs_before_the_sound(tmp_path, ending, p
     with open_audio(write(tmp_path / f"a{ending}", [Sound(delay + 1, start=delay)], picture)) as audio:
         assert audio.start == pytest.approx(start, abs=0.002)
         assert clicks(audio) == ([start + 1], start + 4)
+
+
+def test_no_track_waits_in_memory_for_another(tmp_path):
+    class Counting(io.FileIO):
+        count = 0
+
+        def read(self, size):
+            content = super().read(size)
+            self.count += len(content)
+            return content
+
+    path = write(tmp_path / "a.mkv", [Sound(1, seconds=300), Sound(1, seconds=2)])
+    with Counting(path) as file, open_audio(file) as audio:
+        for _ in range(20):  # past the end of the short track
+            next(audio.native_blocks)
+        count = file.count
+        assert len(list(audio.native_blocks)) > 1000
+        # The long track is read as it is used, and so was not being held.
+        assert file.count - count > 0.9 * path.stat().st_size
+
+
+def test_a_track_that_cannot_be_decoded_is_left_out_and_said_to_be(tmp_path):
+    path = write(tmp_path / "a.mkv", [Sound(1, codec="flac"), Sound(2)])
+    path.write_bytes(path.read_bytes().replace(b"A_FLAC", b"A_NONE"))
+    with open_audio(path) as audio:
+        assert clicks(audio) == ([2], 4)
+        assert audio.warnings == ["left out 1 sound track(s) that cannot be decoded"]

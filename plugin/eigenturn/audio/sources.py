@@ -1,6 +1,7 @@
 """Opening a path, a binary file or samples."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -42,9 +43,12 @@ def open_audio(
 
 
 def read_samples(source: AudioSource, rate: int, sample_rate: int | None = None) -> Floats:
-    """A whole recording in memory, mono, at `rate`."""
+    """A whole recording in memory, mono, at `rate`. Lost sound is told in a Python warning."""
     with open_audio(source, sample_rate) as audio:
-        return np.concatenate([np.zeros(0, np.float32), *audio.blocks(rate)])
+        samples = np.concatenate([np.zeros(0, np.float32), *audio.blocks(rate)])
+    for warning in audio.warnings:
+        warnings.warn(f"{audio.name}: {warning}", stacklevel=2)
+    return samples
 
 
 def check_channels(channels: Channels) -> None:

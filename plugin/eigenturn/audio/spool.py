@@ -7,13 +7,12 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
+from eigenturn.audio.readers import IN_MEMORY
 from eigenturn.audio.samples import Audio, mono
 from eigenturn.audio.sources import read_samples
 from eigenturn.errors import blaming
 from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds
-
-IN_MEMORY = 1 << 25  # bytes
 
 
 class Spool:

@@ -1,11 +1,12 @@
 """What the commands that take many recordings share: finding them, the workers, and reporting progress."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import typer
 
+from eigenturn.audio.media import passed_over
 from eigenturn.batch.inputs import find_recordings
 from eigenturn.batch.job import Job
 from eigenturn.batch.run import Batch
@@ -18,7 +19,7 @@ from eigenturn.formats.annotations import Annotations
 
 @contextmanager
 def open_batch(
-    inputs: Iterable[Path],
+    inputs: Sequence[Path],
     job: Job,
     gate: Gate,
     *,
@@ -33,6 +34,8 @@ def open_batch(
     recordings, barren = find_recordings(inputs)
     audio = {recording.id: recording.path for recording in recordings}
     speech_files, judged_files = (Annotations(path, audio) if path else None for path in (speech, judged))
+    for note in filter(None, map(passed_over, inputs)):
+        complain(note)
     for folder in barren:
         complain(f"{folder}: the folder holds no audio or video files")
 

@@ -9,7 +9,7 @@ import typer
 
 from eigenturn.audio import open_live_audio
 from eigenturn.cli import options
-from eigenturn.cli.terminal import emit_json
+from eigenturn.cli.terminal import complain, emit_json
 from eigenturn.stream import Stream
 from eigenturn.turns import Turn
 
@@ -37,6 +37,8 @@ def stream(
         finally:
             # Ctrl-C is how a microphone's stream ends, and the audio so far is still owed its labels.
             _print(live.finish())
+    for warning in audio.warnings:
+        complain(f"{audio.name}: {warning}")
 
 
 def _print(turns: Iterable[Turn]) -> None:

@@ -60,7 +60,7 @@ def open_container(
                 source, "its MP4 index is missing: it is cut short, or was never finished"
             ) from error
         if error.errno == errno.EINVAL:
-            raise refusal(source, "not audio, or in a format that is not meant for recordings") from error
+            raise refusal(source, "not audio, or in a format that eigenturn does not read") from error
         raise refusal(source, "not audio, or its header is damaged") from error
     return stack.enter_context(container)
 

@@ -8,11 +8,12 @@ import math
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 import scipy.fft
 from array_api_compat import array_namespace, device
 from numpy.typing import NDArray
+
+from eigenturn.numeric.jit import compiled
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
@@ -81,7 +82,7 @@ def moving_mean(frames: Array, reach: int) -> Array:
     return (sums[..., 2 * reach + 1 :, :] - sums[..., :n_frames, :]) * like(1 / counts, frames)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _running_mean(batch: Floats, reach: int) -> Floats:
     # NumPy's cumulative sum down a column is thirty times slower.
     (count, n_frames, width), means = batch.shape, np.empty_like(batch)

@@ -1,9 +1,9 @@
 """The best sequence of labels when changing label has a cost."""
 
-import numba
 import numpy as np
 
 from eigenturn.numeric.arrays import Floats, Ints
+from eigenturn.numeric.jit import compiled
 
 
 def viterbi(log_likelihoods: Floats, switch_cost: float | Floats, min_frames: int = 1) -> Ints:
@@ -18,7 +18,7 @@ def viterbi(log_likelihoods: Floats, switch_cost: float | Floats, min_frames: in
     return labels
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _decode(scores: Floats, costs: Floats, min_frames: int) -> Ints:
     # In place of a chain of states a label, a new stretch enters with its first `min_frames` at once.
     n_frames, n_labels = scores.shape

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import numba
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from eigenturn.features import Mfcc, Spectrogram
 from eigenturn.numeric.arrays import TINY, Bools, Floats, repeat_edges, slices, sliding_windows, with_margin
+from eigenturn.numeric.jit import compiled
 from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.smoothing import Smoothing
 
@@ -91,7 +91,7 @@ def likelihood_ratios(power: Floats) -> Floats:
     return np.maximum((posterior * prior / (1 + prior) - np.log1p(prior)).mean(1), 0)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _decision_directed(posterior: Floats) -> Floats:
     prior, clean = np.empty_like(posterior), np.zeros(posterior.shape[1])
     for t in range(len(posterior)):

@@ -49,7 +49,7 @@ class Diarizer:
             result = frames.result(uri)
             if embedder and analyser:
                 result = replace(result, speaker_embeddings=embedder(analyser.finish(), result.turns))
-        warnings = list(audio.warnings)
+        warnings = [*audio.warnings, *result.warnings]
         if count.least > max(len(result.speakers), 1):
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
         if regions is not None and not len(frames.activity.frames):

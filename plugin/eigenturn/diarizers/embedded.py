@@ -9,8 +9,9 @@ from eigenturn.clustering.embeddings import NEURAL_SAME_VOICE, SUPERVECTOR_SAME_
 from eigenturn.clustering.spectral import nearest_cluster
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
+from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
-from eigenturn.neural.embedding import EmbeddingSource, embed_stretch
+from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, failures
 from eigenturn.numeric.arrays import Bools, Floats, Ints, fuse, unit_length
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
@@ -52,7 +53,10 @@ class NeuralVectors:
         starts = windows.starts * spectrogram.clock.hop
         ends = (windows.starts + windows.lengths) * spectrogram.clock.hop
         spans = zip(starts, ends, strict=True)
-        return np.array([embed_stretch(self.embedding, spectrogram.samples, *span) for span in spans])
+        vectors = [embed_stretch(self.embedding, spectrogram.samples, *span) for span in spans]
+        if failure := failures(vectors):
+            raise EigenturnError(failure)
+        return np.array(vectors)
 
 
 @dataclass(frozen=True)

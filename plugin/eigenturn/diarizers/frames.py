@@ -37,6 +37,7 @@ class LabelledFrames:
             self.duration,
             turns,
             labelling.confidence(),
+            warnings=labelling.warnings,
             neural_seconds=labelling.neural_seconds,
             speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
             projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,

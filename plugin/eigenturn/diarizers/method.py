@@ -21,6 +21,7 @@ class Labelling:
     error_probability: Floats | None = None  # of each label, from a calibrated method
     speaker_embeddings: Floats | None = None  # (n_speakers, n_dimensions), from the trained extractor
     neural_seconds: Seconds = 0.0
+    warnings: tuple[str, ...] = ()
 
     def confidence(self) -> Confidence:
         return self.scatter.confidence(self.labels, self.error_probability) if self.scatter else Confidence()

@@ -1,7 +1,7 @@
 """What a neural embedding is to eigenturn, and finding the one that a user names."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -45,7 +45,18 @@ def embed_stretch(
     stretch = np.resize(stretch, max(len(stretch), SHORTEST)) * (
         LEVEL / (stretch.std() + TINY) if len(stretch) else 0
     )
-    return np.nan_to_num(np.ravel(load_embedding(source)(stretch)))
+    vector = np.ravel(load_embedding(source)(stretch))
+    return vector if np.isfinite(vector).all() else np.zeros_like(vector)
+
+
+def failures(vectors: Sequence[Floats]) -> str | None:
+    """How often `embed_stretch` gave zeros, as it does for a vector that is not finite."""
+    failed = sum(1 for vector in vectors if not vector.any())
+    if not failed:
+        return None
+    return (
+        f"the embedding gave NaN, infinity or only zeros for {failed} of {len(vectors)} stretches of speech"
+    )
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,6 @@
 """The default method, which calls in a neural embedding where its confidence is low."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from eigenturn.diarizers.method import Labelling
 from eigenturn.diarizers.trained import TrainedMethod, labelling
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
-from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, load_embedding
+from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, failures, load_embedding
 from eigenturn.numeric.arrays import Bools, Floats
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import Seconds, SpeakerCount
@@ -54,7 +53,12 @@ class HybridMethod(TrainedMethod):
             frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
             return labelling(embeddings, frame_labels, errors)
 
-        embed = partial(embed_stretch, self.embedding, spectrogram.samples)
+        vectors = []
+
+        def embed(start: Seconds, end: Seconds) -> Floats:
+            vectors.append(embed_stretch(self.embedding, spectrogram.samples, start, end))
+            return vectors[-1]
+
         section_count = count if len(sections) == 1 else SpeakerCount(count.least)
         escalations = [
             escalate(embeddings[section], self.clustering, section_count, embed, budget)
@@ -65,7 +69,9 @@ class HybridMethod(TrainedMethod):
         frame_labels = self.resegment(spectrogram, embeddings, labels, fused.cosines(labels))
         result = labelling(embeddings, frame_labels, self.outside_error_probability(embeddings, labels))
         spent = sum(escalation.neural_seconds for escalation in escalations)
-        return replace(result, neural_seconds=round(float(spent), 2))
+        failure = failures(vectors)
+        warnings = (f"{failure}; supervectors alone were used there",) if failure else ()
+        return replace(result, neural_seconds=round(float(spent), 2), warnings=warnings)
 
     def _budget(
         self, embeddings: SegmentEmbeddings, errors: Floats | None, section: slice, duration: Seconds

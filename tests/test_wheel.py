@@ -21,3 +21,9 @@ def test_the_wheel_carries_everything_that_the_package_reads(tmp_path):
     ).stdout.decode()
     assert output.startswith(str(tmp_path))
     assert "SPEAKER_01" in output
+
+
+def test_a_clone_needs_no_symbolic_links():
+    """On Windows, git writes each as a text file."""
+    folders = ["docs", "hparams", "plugin", "recipes", "tests"]
+    assert [path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_symlink()] == []

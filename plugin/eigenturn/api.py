@@ -10,7 +10,7 @@ from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
 from eigenturn.formats.annotations import Annotations
 from eigenturn.formats.ids import recording_id
 from eigenturn.neural.embedding import EmbeddingSource
-from eigenturn.presets import load_diarizer
+from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.result import Diarization, Source
 from eigenturn.turns import Region, SpeakerCount, Turn
 
@@ -60,6 +60,7 @@ def diarize(
     path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
     with open_audio(audio, sample_rate, channels) as opened:
         result = diarizer(opened, uri, count, _regions(speech, uri, path))
+    result = replace(result, warnings=model_warnings(config, model, detector) + result.warnings)
     return replace(result, source=Source(path, channels)) if path else result
 
 

@@ -1,6 +1,7 @@
 """Building a diarizer from a preset or from a user's hyperpyyaml file."""
 
 import os
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -13,21 +14,25 @@ from eigenturn.diarizers.hybrid import HybridMethod
 from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import file_version
+from eigenturn.formats.hparams import Outline
 from eigenturn.model import BUNDLED, Model, model_file
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.speech.energy import EnergyDetector
 from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speech.transient import TransientDetector
+from eigenturn.stage_types import check_types
 from eigenturn.supervectors.speakers import SpeakerEmbedder
 
-HPARAMS = Path(__file__).parent / "hparams"
-"""In a checkout, a link to the folder at the top; the wheel holds a copy."""
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds a copy of the folder that a checkout has at its top.
+HPARAMS = _PACKAGE / "hparams" if (_PACKAGE / "hparams").is_dir() else _PACKAGE.parents[1] / "hparams"
 PRESETS = HPARAMS / "presets"
 DETECTORS: dict[str, Callable[[Model], Detector]] = {
     "trained": lambda model: TrainedDetector(model.speech),
     "energy": lambda _: EnergyDetector(),
     "transient": lambda model: TransientDetector(model.transient),
 }
+_LOADING = threading.RLock()  # hyperpyyaml switches a global in the YAML library while it loads
 
 
 @cache
@@ -68,7 +73,27 @@ def load_diarizer(
         method = replace(method, embedding=embedding)
     if budget is not None:
         method = replace(method, budget=budget, least_budget=0)
+    check_types(method)
     return replace(diarizer, method=method)
+
+
+def model_warnings(
+    config: str | os.PathLike[str], model: str | os.PathLike[str] | None, detector: str | None
+) -> tuple[str, ...]:
+    """For arguments that `load_diarizer` has accepted: whether a model was named in vain."""
+    if model is None or model_file(model).absolute() == BUNDLED or detector not in (None, "energy"):
+        return ()
+    path = config_file(config)
+    if _reads_model(path.absolute(), file_version(path)):
+        return ()
+    return (
+        f"{config} uses no trained model, so {model} changes only the speakers' embeddings, not the turns",
+    )
+
+
+@lru_cache(maxsize=32)
+def _reads_model(config: Path, _changed: object) -> bool:
+    return "model_file" in Outline(config.read_text(encoding="utf-8-sig")).referred_to()
 
 
 @lru_cache(maxsize=8)
@@ -80,11 +105,15 @@ def _detector(name: str, weights: Path, _changed: object) -> Detector:
 
 @lru_cache(maxsize=32)
 def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
-    with blaming(config, Exception), config.open(encoding="utf-8-sig") as text:
+    with _LOADING, blaming(config, Exception), config.open(encoding="utf-8-sig") as text:
         stages = load_hyperpyyaml(text, {"model_file": str(weights)}, overrides_must_match=False)
     diarizer = stages.get("diarizer")
     if not isinstance(diarizer, Diarizer):
         raise EigenturnError(f"{config}: needs a `diarizer` entry that builds a Diarizer, as presets do")
+    try:
+        check_types(diarizer)
+    except EigenturnError as error:
+        raise EigenturnError(f"{config}: {error}") from None
     if isinstance(diarizer.method, TrainedMethod):
         return diarizer
     model = Model.load(weights)

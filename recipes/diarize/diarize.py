@@ -22,10 +22,11 @@ from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.writers import Format
-from eigenturn.presets import load_diarizer, preset_names
+from eigenturn.presets import load_diarizer, model_warnings, preset_names
 from eigenturn.result import Diarization
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
+from eigenturn.stage_types import check_types
 from eigenturn.stages import has_setting, with_setting
 from eigenturn.turns import Turn
 
@@ -59,12 +60,22 @@ def chosen_diarizer(hparams: Hparams) -> Diarizer:
     if not (preset or embedding or detector):
         return hparams["diarizer"]
     preset = preset or ("hybrid" if embedding else "default")
-    return load_diarizer(preset, hparams["model_file"], embedding, detector=detector)
+    diarizer = load_diarizer(preset, hparams["model_file"], embedding, detector=detector)
+    for warning in model_warnings(preset, hparams["model_file"], detector):
+        logger.warning(warning)
+    return diarizer
 
 
 def tunable(diarizer: Diarizer, recipe: Recipe) -> list[str]:
     """The settings under `tuning` that this diarizer has and uses. The others must be some preset's."""
     paths = [path for path in recipe.hparams["tuning"] if has_setting(diarizer, path)]
+    check_types(diarizer)
+    for path in paths:
+        values = recipe.hparams["tuning"][path]
+        if not isinstance(values, list | tuple):
+            raise recipe.mistake(path, "needs a list of values")
+        for value in values:
+            check_types(with_setting(diarizer, path, value))
     for path in recipe.hparams["tuning"].keys() - paths:
         if not any(has_setting(load_diarizer(name), path) for name in preset_names()):
             raise recipe.mistake(path, "no diarizer has such a setting")

@@ -118,3 +118,12 @@ def test_a_stage_is_swapped_on_the_command_line(recipe, data, tmp_path, sample):
     recipe("diarize", data_folder=data, output_folder=tmp_path / "out", detector=detector)
     expected = eigenturn.diarize(sample, detector="energy").render("rttm")
     assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("<detector>", '<detector>\n        detector.threshold: "2"'), ("[-2.1,", "[low,")]
+)
+def test_a_wrong_type_names_its_setting(recipe, data, tmp_path, right, wrong):
+    (tmp_path / "mine.yaml").write_text(YAML.read_text().replace(right, wrong))
+    with pytest.raises(SystemExit, match=r"`detector\.threshold` is the text"):
+        recipe("diarize", tmp_path / "mine.yaml", data_folder=data, output_folder=tmp_path / "out")

@@ -15,6 +15,7 @@ from eigenturn.batch.workers import cluster_workers, local_workers
 from eigenturn.cli.terminal import complain, progress_bar
 from eigenturn.confidence.gate import Gate
 from eigenturn.formats.annotations import Annotations
+from eigenturn.presets import model_warnings
 
 
 @contextmanager
@@ -31,6 +32,8 @@ def open_batch(
     """On leaving, the command exits with status 1 if a recording failed or a folder held none."""
     job.check()
     gate.check(job.diarizer().method.calibrated)
+    for warning in model_warnings(job.config, job.model, job.detector):
+        complain(warning)
     recordings, barren = find_recordings(inputs)
     audio = {recording.id: recording.path for recording in recordings}
     speech_files, judged_files = (Annotations(path, audio) if path else None for path in (speech, judged))

@@ -16,9 +16,9 @@ from hyperpyyaml import load_hyperpyyaml, resolve_references
 
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import write_atomically
+from eigenturn.formats.hparams import Outline
 from eigenturn.formats.text import read_text
 from eigenturn.runtime import switch_off_telemetry
-from eigenturn.speechbrain.outline import Outline
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-from eigenturn.speechbrain.outline import Outline
+from eigenturn.formats.hparams import Outline
 
 TEXT = """\
 # size: 3, and <unused>

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from pyannote.core import Segment, Timeline
@@ -66,6 +68,26 @@ def test_against_pyannote_metrics(seed):
     assert (ours.speech, ours.missed, ours.false_alarm, ours.confusion) == pytest.approx(
         [theirs[name] for name in ("total", "missed detection", "false alarm", "confusion")], abs=1e-5
     )
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_abutting_turns_each_have_their_collars_as_in_pyannote_metrics(overlap):
+    truth = [*(Turn(second, second + 1, "a") for second in range(10)), Turn(10, 14, "b")]
+    guess = [Turn(0, 7.2, "x"), Turn(7.2, 14, "y")]
+    metric = DiarizationErrorRate(collar=0.5, skip_overlap=not overlap)
+    theirs = metric(annotation(truth), annotation(guess), uem=Timeline([Segment(0, 14)]))
+    assert score(truth, guess, overlap=overlap).rates()["DER"] == pytest.approx(100 * theirs)
+    assert theirs == pytest.approx(1.5 / 8.5)
+
+
+def test_as_many_speakers_as_the_limit_take_little_memory():
+    turns = [Turn(second, second + 1, str(second % 1000)) for second in range(5000)]
+    score(REFERENCE, REFERENCE)  # its imports are not counted
+    tracemalloc.start()
+    errors, peak = score(turns, turns), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (errors.speech, errors.confusion) == pytest.approx((2500, 0))
+    assert peak < 30e6
 
 
 def test_the_interval_of_a_mean_against_its_standard_error():

@@ -36,7 +36,14 @@ def test_files_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("2.000", "2,0"), ("1.000", "-1"), ("1.000", "nan"), (" <NA> <NA> b", ""), (" b <NA>", " b c")],
+    [
+        ("2.000", "2,0"),
+        ("1.000", "-1"),
+        ("1.000", "nan"),
+        ("2.000", "1e308"),
+        (" <NA> <NA> b", ""),
+        (" b <NA>", " b c"),
+    ],
 )
 def test_a_malformed_line_is_named(tmp_path, old, new):
     with pytest.raises(EigenturnError, match=r"call\.rttm, line 2: "):

@@ -8,14 +8,14 @@ from typing import Any
 from eigenturn.audio.media import files_below
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.evaluation.scoring import DerComponents, score
-from eigenturn.formats.annotations import RTTM, UEM, Annotations
+from eigenturn.formats.annotations import RTTM, UEM, Annotations, scored_regions
 from eigenturn.formats.ids import recording_ids
 from eigenturn.turns import Region, Seconds, Turn
 
 
 @dataclass(frozen=True)
 class Item:
-    """`name` is unique in its set, and may hold folders. `scored` comes from a UEM file."""
+    """`name` is unique in its set, and may hold folders. `scored` comes from UEM and NOSCORE lines."""
 
     name: str
     path: Path
@@ -51,10 +51,9 @@ def folder_items(folder: Path, leave_out: Path | None = None) -> list[Item]:
         raise EigenturnError(unused[0])
     items = []
     for id, (name, path) in zip(audio, paths.items(), strict=True):
-        reference, scored = references.find(id), maps.find(id)
-        items.append(
-            Item(name, path, reference.turns if reference else None, scored.regions if scored else None)
-        )
+        reference = references.find(id)
+        scored = scored_regions(reference, maps.find(id))
+        items.append(Item(name, path, reference.turns if reference else None, scored))
     return items
 
 

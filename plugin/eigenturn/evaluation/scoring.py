@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.errors import EigenturnError
+from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.numeric.matching import partners
 from eigenturn.turns import Region, Seconds, Turn
 
 TOUCHING = 1e-6  # seconds
+MAX_SCORED_SPEAKERS = 1000  # in a recording; the time goes with speakers × turns
 
 
 @dataclass(frozen=True)
@@ -55,21 +57,23 @@ def score(
     It gives pyannote.metrics' figures, which takes longer to score an hour than we take to diarize it.
     """
     truth, guess = _by_speaker(reference), _by_speaker(hypothesis)
-    collars = np.concatenate([np.zeros(0), *(regions.ravel() for regions in truth)])[:, None] + [
-        -collar,
-        collar,
-    ]
+    if (most := max(len(truth), len(guess))) > MAX_SCORED_SPEAKERS:
+        raise EigenturnError(f"a recording has {most:,} speakers; the limit is {MAX_SCORED_SPEAKERS:,}")
+    said, found = (np.concatenate([np.zeros((0, 2)), *side]) for side in (truth, guess))
+    collars = said.reshape(-1, 1) + np.array([-collar, collar])
     wanted = np.reshape([(0, np.inf)] if within is None else within, (-1, 2))
-    edges = np.unique(np.concatenate([[0], *(x.ravel() for x in (*truth, *guess, collars, wanted))]))
+    # Between two edges nothing changes, so all that follows has an entry for each such span.
+    edges = np.unique(np.concatenate([[0], *(x.ravel() for x in (said, found, collars, wanted))]))
     edges = edges[np.isfinite(edges)]
-    said, found = (
-        np.array([_covered(x, edges) for x in side], float).reshape(len(side), len(edges) - 1)
-        for side in (truth, guess)
-    )
-    n_said, n_found = said.sum(0), found.sum(0)
-    in_map = _covered(wanted, edges)
-    seconds = np.diff(edges) * (in_map & ~_covered(collars, edges) & (overlap | (n_said < 2)))
-    shared = found * seconds @ said.T  # (n_clusters, n_speakers)
+    n_said, n_found = _depth(said, edges), _depth(found, edges)
+    in_map = _depth(wanted, edges) > 0
+    is_scored = in_map & (_depth(collars, edges) == 0) & (overlap | (n_said < 2))
+    seconds = np.where(is_scored, np.diff(edges), 0)
+
+    speakers, clusters = _Spans(truth, edges), _Spans(guess, edges)
+    shared = np.zeros((len(guess), len(truth)))  # seconds
+    for cluster, regions in enumerate(guess):
+        shared[cluster] = speakers.totals(np.where(_depth(regions, edges) > 0, seconds, 0))
     correct = sum(shared[row, column] for row, column in enumerate(partners(shared)) if column >= 0)
     return DerComponents(
         speech=float(n_said @ seconds),
@@ -80,7 +84,9 @@ def score(
         # Spingarn's average cluster purity, with seconds in place of utterances.
         pure=float(sum((row**2).sum() / row.sum() for row in shared if row.any())),
         recordings=1,
-        counted_right=int(np.count_nonzero(said @ in_map) == np.count_nonzero(found @ in_map)),
+        counted_right=int(
+            np.count_nonzero(speakers.totals(in_map)) == np.count_nonzero(clusters.totals(in_map))
+        ),
     )
 
 
@@ -94,18 +100,33 @@ def intervals(recordings: Sequence[DerComponents], resamples: int = 1000) -> dic
 
 
 def _by_speaker(turns: Iterable[Turn]) -> list[Floats]:
-    """Each speaker's (start, end) rows, with those that touch joined."""
+    """Each speaker's (start, end) rows, with those that overlap joined."""
     speakers: dict[str, list[list[Seconds]]] = {}
     for turn in sorted(turn for turn in turns if turn.duration > TOUCHING):
         own = speakers.setdefault(turn.speaker, [])
-        if own and turn.start <= own[-1][1] + TOUCHING:
+        if own and turn.start < own[-1][1] - TOUCHING:
             own[-1][1] = max(own[-1][1], turn.end)
         else:
-            own.append([turn.start, turn.end])
+            own.append([max(turn.start, own[-1][1]) if own else turn.start, turn.end])
     return [np.array(own, float) for own in speakers.values()]
 
 
-def _covered(regions: Floats, edges: Floats) -> Bools:
-    """For each span between two edges, whether a region holds it."""
-    starts, ends = np.sort(regions, axis=0).T
-    return np.searchsorted(starts, edges[:-1], "right") > np.searchsorted(ends, edges[:-1], "right")
+def _depth(regions: Floats, edges: Floats) -> Ints:
+    """For each span between two edges, how many regions hold it."""
+    starts, ends = (
+        np.bincount(np.searchsorted(edges, times), minlength=len(edges) + 1) for times in regions.T
+    )
+    return np.cumsum(starts - ends)[: len(edges) - 1]
+
+
+class _Spans:
+    """Which spans each speaker's regions hold. A table of speakers × spans would take gigabytes."""
+
+    def __init__(self, speakers: list[Floats], edges: Floats) -> None:
+        self._owners = np.repeat(np.arange(len(speakers)), np.array([len(own) for own in speakers], int))
+        self._firsts, self._stops = np.searchsorted(edges, np.concatenate([np.zeros((0, 2)), *speakers])).T
+
+    def totals(self, values: Floats | Bools) -> Floats:
+        """For each speaker, the sum of their spans' values."""
+        running = np.concatenate([[0], np.cumsum(values)])
+        return np.bincount(self._owners, running[self._stops] - running[self._firsts]).astype(float)

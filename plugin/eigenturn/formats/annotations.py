@@ -19,7 +19,10 @@ RTTM, UEM = ".rttm", ".uem"
 
 @dataclass(eq=False)
 class Annotation:
-    """The lines of one file that name one recording. `place` is the first of them."""
+    """The lines of one file that name one recording. `place` is the first of them.
+
+    `regions` are the parts that a UEM file says to score, or that an RTTM file's NOSCORE lines say not to.
+    """
 
     file: Path
     place: str
@@ -31,6 +34,10 @@ class Annotation:
     @property
     def is_empty(self) -> bool:
         return not self.turns and not self.regions
+
+    def check_speakers(self, limit: int) -> None:
+        if (count := len({turn.speaker for turn in self.turns})) > limit:
+            raise EigenturnError(f"{self.file}: {self.name} has {count:,} speakers; the limit is {limit:,}")
 
 
 class Fit(NamedTuple):
@@ -62,7 +69,7 @@ class Annotations:
         leave_out: Path | None = None,
     ) -> None:
         """`recordings` gives each ID's audio file, if there is one."""
-        self._path, self._recordings, self._ending, self._leave_out = path, recordings, ending, leave_out
+        self.path, self._recordings, self._ending, self._leave_out = path, recordings, ending, leave_out
         self._shared = None if path.is_dir() else _read(path, ending)
         self._by_id = {spellings(own)[0]: own for own in recordings}
         self._by_tail = defaultdict[str, list[str]](list)
@@ -70,6 +77,11 @@ class Annotations:
             names = (spelt for name in self._names(own) for spelt in spellings(name))
             for tail in {tail for name in names for tail in _tails(name)}:
                 self._by_tail[tail].append(own)
+
+    @property
+    def lone(self) -> Annotation | None:
+        """All there is, if that is one file about one recording."""
+        return self._shared[0] if self._shared and len(self._shared) == 1 else None
 
     def find(self, id: str) -> Annotation | None:
         # Most folders hold a file for each recording, and then no other has to be read.
@@ -90,13 +102,16 @@ class Annotations:
             return found
         names = list(dict.fromkeys(own.name for own in self._all() if not own.is_empty))
         only = f", only {_listed(names)}" if names else ""
-        raise EigenturnError(f"{self._path}: has no recording named {id}{only}")
+        raise EigenturnError(f"{self.path}: has no recording named {id}{only}")
 
-    def turns(self, id: str) -> list[Turn]:
+    def turns(self, id: str, max_speakers: int | None = None) -> list[Turn]:
         """An empty file, named for all the recordings, means that none has speech."""
-        if self._shared and self._shared[0].is_empty:
+        if self.lone and self.lone.is_empty:
             return []
-        return self.require(id).turns
+        found = self.require(id)
+        if max_speakers:
+            found.check_speakers(max_speakers)
+        return found.turns
 
     def unused(self) -> list[str]:
         """Why each annotation that no recording takes is left over."""
@@ -118,7 +133,7 @@ class Annotations:
     def _named_after(self, id: str) -> list[Annotation]:
         if self._shared is not None or self._recordings[id] is None:
             return []
-        files = {self._path / f"{tail}{self._ending}" for name in self._names(id) for tail in _tails(name)}
+        files = {self.path / f"{tail}{self._ending}" for name in self._names(id) for tail in _tails(name)}
         return [own for file in sorted(files) if os.path.isfile(file) for own in _read(file, self._ending)]
 
     def _all(self) -> list[Annotation]:
@@ -130,7 +145,7 @@ class Annotations:
     def _all_or_error(self) -> list[Annotation] | str:
         """The error is kept too, or each of a batch's recordings would read the folder again."""
         try:
-            return self._shared or _read_folder(self._path, self._ending, self._leave_out)
+            return self._shared or _read_folder(self.path, self._ending, self._leave_out)
         except EigenturnError as error:
             return str(error)
 
@@ -169,7 +184,7 @@ class Annotations:
         return [*own, ((file.parent / annotation.name).as_posix(), False), (annotation.name, False)]
 
     def _relative(self, annotation: Annotation) -> Path:
-        return annotation.file.relative_to(self._path.parent if self._shared else self._path)
+        return annotation.file.relative_to(self.path.parent if self._shared else self.path)
 
     def _fitting(self, name: str) -> tuple[list[str], bool, int]:
         """The recordings that a name fits, whether all of it does, and how many of its parts."""
@@ -199,6 +214,26 @@ def read_references(path: Path) -> dict[str, Annotation]:
         if first.setdefault(name, own) is not own:
             raise EigenturnError(_repeated(own, name, first[name]))
     return dict(zip(recording_ids(names), annotations, strict=True))
+
+
+def scored_regions(reference: Annotation | None, uem: Annotation | None) -> list[Region] | None:
+    """The UEM's regions, less the reference's NOSCORE ones. None is the whole recording."""
+    if not reference or not reference.regions:
+        return uem.regions if uem else None
+    left_out, scored = sorted(reference.regions), []
+    for start, end in uem.regions if uem else [(0, rttm.LATEST)]:
+        for gap_start, gap_end in left_out:
+            scored.append((start, min(gap_start, end)))
+            start = max(start, gap_end)
+        scored.append((start, end))
+    return [(start, end) for start, end in scored if start < end]
+
+
+def names_agree(one: Annotation, other: Annotation) -> bool:
+    """Whether their lines could name the same recording."""
+    if one.is_empty or other.is_empty:
+        return True
+    return one.name in _tails(other.name) or other.name in _tails(one.name)
 
 
 def _read_folder(folder: Path, ending: str, leave_out: Path | None = None) -> list[Annotation]:

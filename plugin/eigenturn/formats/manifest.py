@@ -28,7 +28,7 @@ def manifest_rows(path: Path, data_root: Path) -> Iterator[tuple[str, str, Path,
 
 def _json_rows(path: Path) -> Iterator[tuple[int, str, Row]]:
     text, position, line = read_text(path), 0, 1
-    with blaming(path, json.JSONDecodeError):
+    with blaming(path, ValueError, RecursionError):
         entries = json.loads(text)
     if not isinstance(entries, dict) or not all(isinstance(row, dict) for row in entries.values()):
         raise EigenturnError(f"{path}: expected an object that has an object for each ID")

@@ -1,18 +1,18 @@
 """NIST's Rich Transcription Time Marked format."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from eigenturn.errors import blaming
 from eigenturn.formats.text import records
-from eigenturn.turns import Turn
+from eigenturn.turns import Region, Turn
 
-# The format's other record types, none of which is a speaker turn.
+# The format's other record types, which say nothing of who speaks or what is scored.
 OTHER_RECORDS = frozenset(
-    "SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO".split()  # noqa: SIM905
+    "SEGMENT NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO".split()  # noqa: SIM905
 )
+LATEST = 1e9  # seconds; a time past this is a date
 
 
 def field(name: str) -> str:
@@ -31,28 +31,37 @@ def render(uri: str, turns: Iterable[Turn]) -> str:
 def read(path: Path) -> dict[str, list[Turn]]:
     """The turns of each recording that the file names."""
     recordings: dict[str, list[Turn]] = {}
-    for _, name, turn in entries(path):
-        recordings.setdefault(name, []).append(turn)
+    for _, name, entry in entries(path):
+        if isinstance(entry, Turn):
+            recordings.setdefault(name, []).append(entry)
     return recordings
 
 
-def entries(path: Path) -> Iterator[tuple[str, str, Turn]]:
-    """Each turn, after its place in the file and its recording."""
+def entries(path: Path) -> Iterator[tuple[str, str, Turn | Region]]:
+    """Each turn or NOSCORE region, after its place in the file and its recording."""
     for place, fields in records(path):
         if fields[0].upper() not in OTHER_RECORDS:
             with blaming(place, ValueError):
-                turn = _parse(fields)
-            yield place, fields[1], turn
+                entry = _region(fields) if fields[0].upper() == "NOSCORE" else _turn(fields)
+            yield place, fields[1], entry
 
 
-def _parse(fields: list[str]) -> Turn:
+def _turn(fields: list[str]) -> Turn:
     if fields[0].upper() != "SPEAKER":
         raise ValueError(f"expected a SPEAKER record, found {fields[0][:40]!r}")
     if not 8 <= len(fields) <= 10:
         raise ValueError(f"expected 10 fields, found {len(fields)}")
     if len(fields) > 8 and not re.fullmatch(r"<NA>|[\d.]+", fields[8], re.IGNORECASE):
         raise ValueError(f"expected <NA> after the speaker, found {fields[8]!r}; names hold no spaces")
+    return Turn(*_region(fields), fields[7])
+
+
+def _region(fields: list[str]) -> Region:
+    if len(fields) < 5:
+        raise ValueError(f"expected 10 fields, found {len(fields)}")
     start, duration = float(fields[3]), float(fields[4])
-    if not (0 <= start < math.inf and 0 <= duration < math.inf):
-        raise ValueError(f"start {fields[3]} and duration {fields[4]} must be seconds, 0 or more")
-    return Turn(start, round(start + duration, 6), fields[7])
+    if not (0 <= start <= LATEST and 0 <= duration <= LATEST):
+        raise ValueError(
+            f"start {fields[3]} and duration {fields[4]} must be seconds, from 0 to {LATEST:,.0f}"
+        )
+    return start, round(start + duration, 6)

@@ -95,6 +95,22 @@ def test_doubtful_turns_are_marked_and_names_stay_text(page, tmp_path):
     assert "Doubtful" in page.inner_text(".verdict")
 
 
+def test_a_long_recording_is_played_from_a_file_whose_folders_stay_unnamed(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("eigenturn.formats.report.LONGEST_EMBEDDED", 10)
+    result = eigenturn.diarize(DEMO)
+    result.write(tmp_path / "a.html")
+    assert DEMO.parent.name not in (tmp_path / "a.html").read_text()
+    page = page.context.new_page()  # this one may ask for a file
+    for beside in (False, True):
+        if beside:
+            shutil.copy(DEMO, tmp_path)
+        page.goto((tmp_path / "a.html").as_uri())
+        if not beside:
+            page.set_input_files("input[type=file]", DEMO)
+        duration = page.wait_for_function("() => document.querySelector('audio').duration").json_value()
+        assert duration == pytest.approx(result.duration, abs=0.2)
+
+
 @pytest.mark.parametrize("seconds", [0, 0.7, 3])
 @pytest.mark.parametrize("preset", ["default", "pca"])
 def test_a_clip_with_little_or_no_speech(page, tmp_path, demo, seconds, preset):

@@ -35,6 +35,7 @@ def report_page(result: "Diarization") -> str:
         colours={speaker: COLOURS[index % len(COLOURS)] for index, speaker in enumerate(talk)},
         doubtful=[t for t in result.turns if t.confidence is not None and t.confidence < DOUBTFUL_TURN],
         doubtful_below=DOUBTFUL_TURN,
+        is_embedded=result.duration <= LONGEST_EMBEDDED,
         plots=result.projection and _plots(result.projection),
         audio=result.source and _audio_address(result.source, result.duration),
     )
@@ -57,7 +58,7 @@ def _plots(projection: "Projection") -> dict[str, Any]:
 def _audio_address(source: "Source", duration: Seconds) -> str:
     """MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
     if duration > LONGEST_EMBEDDED:
-        return source.path.absolute().as_uri()
+        return _link(source.path.name)  # the folders above it are nobody else's business
     content = io.BytesIO()
     with (
         open_audio(source.path, channels=source.channels) as audio,
@@ -73,6 +74,10 @@ def _audio_address(source: "Source", duration: Seconds) -> str:
     return "data:audio/mpeg;base64," + base64.b64encode(content.getvalue()).decode()
 
 
+def _link(path: str) -> str:
+    return "./" + quote(os.fsencode(path))
+
+
 def _clock(seconds: Seconds) -> str:
     minutes, whole = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{whole:02}" if minutes >= 60 else f"{minutes}:{whole:02}"
@@ -84,5 +89,5 @@ def _template(name: str) -> Any:
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"clock": _clock, "link": lambda path: "./" + quote(os.fsencode(path))}
+    environment.filters |= {"clock": _clock, "link": _link}
     return environment.get_template(name)

@@ -6,7 +6,7 @@ python recipes/diarize/diarize.py hparams/recipes/diarize.yaml --data_folder DAT
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,13 @@ import speechbrain as sb
 from speechbrain.utils.logger import get_logger
 
 from eigenturn.audio import open_audio
+from eigenturn.batch.origin import without_parents
 from eigenturn.data.datasets import Item, with_references
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.evaluation.tables import markdown, rate_cells
+from eigenturn.formats.ids import recording_ids
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.writers import Format
 from eigenturn.presets import load_diarizer, model_warnings, preset_names
@@ -48,7 +50,7 @@ logger = get_logger(__name__)
 def diarize(diarizer: Diarizer, item: Item, hparams: Hparams) -> Diarization:
     with open_audio(item.path) as audio:
         regions = item.speech if hparams["reference_speech"] else None
-        return diarizer(audio, Path(item.name).name, speaker_count(item, hparams), regions)
+        return diarizer(audio, item.name, speaker_count(item, hparams), regions)
 
 
 def errors_of(turns: Sequence[Turn], item: Item, hparams: Hparams) -> DerComponents:
@@ -104,28 +106,26 @@ def tune(diarizer: Diarizer, paths: list[str], dev: list[Item], hparams: Hparams
 def report(diarizer: Diarizer, items: list[Item], hparams: Hparams, folder: OutputFolder) -> dict[str, Any]:
     recordings: dict[str, Any] = {}
     done, scores = [], []
-    for item in items:
+    for item, id in zip(items, recording_ids([item.name for item in items]), strict=True):
         try:
-            done.append((item, diarize(diarizer, item, hparams)))
+            done.append((item, replace(diarize(diarizer, item, hparams), uri=id)))
         except EigenturnError as error:
             logger.error(error)
-            folder.remove(output_of(item))
-            recordings[item.name] = {"error": str(error)}
+            recordings[id] = {"error": without_parents(str(error), [item.path])}
             scores.append(errors_of([], item, hparams))
     objections = hparams["gate"].objections([result.confidence for _, result in done])
     for (item, result), objection in zip(done, objections, strict=True):
         errors = errors_of(result.turns, item, hparams)
-        recordings[item.name] = {
+        recordings[result.uri] = {
             "confidence": asdict(result.confidence),
             "rejected": objection,
         } | errors.rates()
         for warning in result.warnings:
             logger.warning(f"{item.name}: {warning}")
+        folder.write_result(output_of(item), result.render(Format.RTTM).encode(), rejected=bool(objection))
         if objection:
             logger.info(f"{item.name}: rejected: {objection}")
-            folder.remove(output_of(item))
         else:
-            folder.write(output_of(item), result.render(Format.RTTM).encode())
             scores.append(errors)
     total = sum(scores, DerComponents()).rates()
     if scores := [errors for errors in scores if errors.recordings]:
@@ -148,7 +148,7 @@ def main() -> None:
     with_references(dev + evaluation if hparams["reference_speech"] else dev)
     for item in dev + evaluation:
         diarizer.method.check(speaker_count(item, hparams))
-        folder.check(output_of(item))
+        folder.check(output_of(item), even_if_empty=True)
 
     diarizer = tune(diarizer, paths, dev, hparams) if dev else diarizer
     results = report(diarizer, evaluation, hparams, folder)

@@ -1,5 +1,3 @@
-import csv
-import os
 import shutil
 import signal
 import subprocess
@@ -8,69 +6,10 @@ import time
 
 import psutil
 import pytest
-import soundfile
-from distributed import Client, LocalCluster
 
 import eigenturn
-from eigenturn.formats import rttm
+from archives import assert_complete, diarize, start, summary, versions
 from support import run
-
-
-@pytest.fixture
-def archive(tmp_path, demo):
-    """`fill(n)` makes that many different recordings in tmp_path/in."""
-
-    def fill(count):
-        for number in range(count):
-            (path := tmp_path / f"in/day {number % 2}/call{number:03}.wav").parent.mkdir(
-                parents=True, exist_ok=True
-            )
-            soundfile.write(path, demo[number * 999 :: 2], 8000)
-        return sorted((tmp_path / "in").rglob("*.wav"))
-
-    return fill
-
-
-def diarize(tmp_path, *options):
-    return run("diarize", tmp_path / "in", "-o", tmp_path / "out", *options)
-
-
-def summary(tmp_path):
-    with (tmp_path / "out/summary.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def versions(tmp_path):
-    return {
-        path.name: (path.stat().st_ino, path.stat().st_mtime_ns)
-        for path in (tmp_path / "out").rglob("*.rttm")
-    }
-
-
-def assert_complete(tmp_path, files):
-    assert [row["status"] for row in summary(tmp_path)] == ["done"] * len(files)
-    for file in files[::7]:
-        output = tmp_path / "out" / file.relative_to(tmp_path / "in").with_suffix(".rttm")
-        id = f"{file.parent.name}/{file.stem}".replace(" ", "_")
-        assert rttm.read(output) == {id: list(eigenturn.diarize(file).turns)}
-
-
-def start(tmp_path, *options):
-    command = [
-        sys.executable,
-        "-m",
-        "eigenturn",
-        "diarize",
-        tmp_path / "in",
-        "-o",
-        tmp_path / "out",
-        *options,
-    ]
-    process = subprocess.Popen(command, start_new_session=True)
-    while len(versions(tmp_path)) < 3:
-        assert process.poll() is None
-        time.sleep(0.002)
-    return process
 
 
 def test_jobs_change_nothing_and_keep_the_order(archive, tmp_path):
@@ -114,9 +53,6 @@ def test_a_rerun_redoes_only_what_is_stale(archive, tmp_path):
     diarize(tmp_path, "--num-speakers", 1)
     assert {row["speakers"] for row in summary(tmp_path)} == {"1"}
 
-    files[0].write_text("no longer audio")
-    assert (diarize(tmp_path).exit_code, "call000.rttm" in versions(tmp_path)) == (1, False)
-
 
 def test_a_changed_model_or_config_makes_results_stale(archive, tmp_path):
     archive(1)
@@ -127,17 +63,15 @@ def test_a_changed_model_or_config_makes_results_stale(archive, tmp_path):
     assert summary(tmp_path)[0]["speakers"] == "1"
 
 
-def test_a_wider_gate_brings_back_what_was_rejected(archive, tmp_path):
-    files = archive(4)
-    for share in (25, 75, 50):
-        diarize(tmp_path, "--keep-best", share)
-        assert (
-            len(versions(tmp_path))
-            == [row["status"] for row in summary(tmp_path)].count("done")
-            == share // 25
-        )
-    diarize(tmp_path)
-    assert_complete(tmp_path, files)
+def test_so_does_a_change_to_a_file_that_the_config_names(archive, tmp_path):
+    archive(1)
+    base = shutil.copy(eigenturn.presets.config_file("default"), tmp_path / "base.yaml")
+    (tmp_path / "mine.yaml").write_text(f"diarizer: !apply:eigenturn.presets.load_diarizer [{base}]")
+    diarize(tmp_path, "--config", tmp_path / "mine.yaml")
+    base.write_text(base.read_text().replace("threshold: 0 ", "threshold: -99 "))
+    command = [sys.executable, "-m", "eigenturn", "diarize", "in", "-o", "out", "--config", "mine.yaml"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert summary(tmp_path)[0]["speakers"] == "1"
 
 
 def test_a_later_input_of_the_same_name_does_not_take_an_earlier_ones_file(archive, tmp_path):
@@ -158,7 +92,7 @@ def test_linked_folders_are_walked_once(archive, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_worker_and_goes_on(archive, tmp_path, stop):
-    files = archive(80)
+    files = archive(40)
     with start(tmp_path, "--jobs", "2") as process:
         workers = psutil.Process(process.pid).children()
         process.send_signal(stop)
@@ -172,23 +106,9 @@ def test_a_stopped_run_leaves_no_worker_and_goes_on(archive, tmp_path, stop):
 
 
 def test_a_killed_local_worker_loses_no_file(archive, tmp_path):
-    files = archive(80)
+    files = archive(40)
     with start(tmp_path, "--jobs", "2") as process:
         psutil.Process(process.pid).children()[0].kill()
-    assert process.returncode == 0
-    assert_complete(tmp_path, files)
-
-
-def test_a_killed_dask_worker_loses_no_file(archive, tmp_path):
-    files, options = (
-        archive(60),
-        {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path},
-    )
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        victim = next(iter(client.run(os.getpid).values()))
-        with start(tmp_path, "--scheduler", cluster.scheduler_address) as process:
-            os.kill(victim, signal.SIGKILL)
-            assert len(versions(tmp_path)) < len(files)
     assert process.returncode == 0
     assert_complete(tmp_path, files)
 

@@ -57,11 +57,23 @@ def test_its_results_are_known_as_ours_and_brought_up_to_date(out, tmp_path, mov
     assert list(rttm.read(out / "day 1/b.rttm")) == ["day_1/b"]
 
 
-def test_another_recording_of_the_same_name_does_not_replace_one(out, tmp_path):
+@pytest.mark.parametrize("gone", [False, True])
+def test_another_recording_of_the_same_name_does_not_replace_one(out, tmp_path, gone):
+    if gone:
+        (tmp_path / "calls/a.wav").unlink()
     before = (out / "a.rttm").read_bytes()
     result = run("diarize", shutil.copy(tmp_path / "calls/day 1/b.wav", tmp_path / "a.wav"), "-o", out)
     assert (result.exit_code, (out / "a.rttm").read_bytes()) == (1, before)
     assert "holds the result of another recording" in result.stderr
+
+
+def test_its_results_stay_in_the_summary_of_another_batch(out):
+    assert run("diarize", DEMO, "-o", out).exit_code == 0
+    rows = (out / "summary.csv").read_text().splitlines()
+    assert rows[1:3] == [
+        "a.wav,a.rttm,done,6.0,2,0.078,1.7256,,a",
+        "day 1/b.wav,day 1/b.rttm,done,12.0,2,0.01,3.6426,,day_1/b",
+    ]
 
 
 def test_damaged_lines_spoil_no_other(out):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -50,9 +51,9 @@ def test_only_our_own_unedited_files_are_replaced(tmp_path):
     assert "SPEAKER_01" not in output.read_text()
 
     output.write_text(edited := output.read_text().replace("SPEAKER_00", "Ada"))
-    refused = run("diarize", DEMO, "-o", tmp_path)
-    assert (refused.exit_code, output.read_text()) == (1, edited)
-    assert "--overwrite" in refused.stderr
+    kept = run("diarize", DEMO, "-o", tmp_path)
+    assert (kept.exit_code, output.read_text()) == (0, edited)
+    assert "--overwrite" in kept.stderr
     assert run("diarize", DEMO, "-o", tmp_path, "--overwrite").exit_code == 0
     assert "Ada" not in output.read_text()
 
@@ -86,13 +87,17 @@ def test_scoring_what_was_diarized(tmp_path):
     assert table.splitlines()[-1].split()[:2] == ["TOTAL", "0.0"]
 
 
-def test_a_missing_result_counts_as_missed(tmp_path):
-    for name in ("truth/a", "truth/b", "guess/a"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        shutil.copy(DEMO.with_suffix(".rttm"), tmp_path / f"{name}.rttm")
-    result = run("score", tmp_path / "truth", tmp_path / "guess", "--json")
-    assert json.loads(result.stdout)["total"]["miss"] == pytest.approx(50)
-    assert "no result for b" in result.stderr
+@pytest.mark.parametrize("sink", ["full disk", "closed pipe"])
+@pytest.mark.parametrize("arguments", [["diarize", DEMO], ["score", *[DEMO.with_suffix(".rttm")] * 2]])
+def test_output_that_cannot_be_written_gives_one_line(arguments, sink):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open("/dev/full", "wb") as full, open(writer, "wb") as pipe:
+        stdout, cause = (full, "No space left on device") if sink == "full disk" else (pipe, "Broken pipe")
+        process = subprocess.run(
+            [sys.executable, "-m", "eigenturn", *arguments], stdout=stdout, stderr=subprocess.PIPE, text=True
+        )
+    assert (process.returncode, process.stderr) == (2, f"eigenturn: standard output: {cause}\n")
 
 
 def test_simulated_conversations_can_be_diarized_and_scored(voices, tmp_path):

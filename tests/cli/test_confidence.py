@@ -5,6 +5,7 @@ from dataclasses import asdict
 import soundfile
 
 import eigenturn
+from eigenturn.formats import rttm
 from support import DEMO, run
 
 
@@ -24,17 +25,22 @@ def test_another_systems_turns_come_back_with_confidences(demo_turns):
     assert line["confidence"]["expected_error"] < 0.03
 
 
-def test_rejected_recordings_are_listed_and_leave_no_result(sample, tmp_path):
+def test_rejected_recordings_are_listed_and_not_printed(sample, tmp_path):
     for source in (sample, DEMO):
         shutil.copy(source, tmp_path)
-    limit = eigenturn.diarize(DEMO).confidence.expected_error
-    for gate in (["--keep-best", 50], ["--max-expected-error", limit]):
-        assert "rejected" not in run("diarize", tmp_path, "-o", tmp_path / "out").stderr
-        result = run("diarize", tmp_path, "-o", tmp_path / "out", *gate)
-        assert result.exit_code == 0
-        assert result.stderr.startswith(f"eigenturn: {tmp_path}/sample.wav: rejected: ")
-        assert [path.stem for path in (tmp_path / "out").glob("*.rttm")] == [DEMO.stem]
-        assert run("diarize", tmp_path, *gate).stdout == eigenturn.diarize(DEMO).render("rttm")
+    results = {source: eigenturn.diarize(source) for source in (sample, DEMO)}
+    best, worst = sorted(results, key=lambda source: results[source].confidence.expected_error)
+    for gate in (["--keep-best", 50], ["--max-expected-error", results[best].confidence.expected_error]):
+        result = run("diarize", tmp_path, *gate)
+        assert (result.exit_code, result.stdout) == (0, results[best].render("rttm"))
+        assert result.stderr.startswith(f"eigenturn: {tmp_path / worst.name}: rejected: ")
+
+
+def test_too_many_speakers_to_judge_are_refused(tmp_path):
+    turns = [eigenturn.Turn(number / 10, number / 10 + 0.1, str(number)) for number in range(201)]
+    (tmp_path / "other.rttm").write_text(rttm.render(DEMO.stem, turns))
+    result = run("confidence", DEMO, "--rttm", tmp_path / "other.rttm")
+    assert (result.exit_code, "201 speakers; the limit is 200" in result.stderr) == (1, True)
 
 
 def test_warnings_are_said_and_workers_change_nothing(demo, tmp_path):

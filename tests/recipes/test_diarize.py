@@ -34,6 +34,7 @@ def test_reference_speech_a_uem_and_the_gate(recipe, data, tmp_path):
     assert found["total"]["DER"] == 0
     assert "best 50%" in found["recordings"]["sample"]["rejected"]
     assert [path.stem for path in (tmp_path / "out/rttm").iterdir()] == [DEMO.stem]
+    assert (tmp_path / "out/rejected/rttm/sample.rttm").read_text().startswith("SPEAKER sample ")
 
 
 def test_it_tunes_on_dev_and_reports_on_eval(recipe, data, tmp_path):

@@ -1,110 +1,211 @@
-"""Filling an output folder with a batch's results, going on from where an earlier run stopped."""
+"""Filling an output folder with a batch's results, going on from where an earlier run stopped.
 
+A result leaves the folder only when a newer one of the same recording has been written.
+"""
+
+import errno
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from eigenturn.batch.job import Facts, Outcome, Task
-from eigenturn.batch.origin import Origin
-from eigenturn.batch.run import Batch
+from eigenturn.batch.layout import INDEX, SUMMARY, output_name
+from eigenturn.batch.origin import Origin, path_digest, without_parents
+from eigenturn.batch.run import Batch, Row
 from eigenturn.batch.state import Record, State
-from eigenturn.batch.summary import INDEX, SUMMARY, Row, index_html, output_name, summary_csv
-from eigenturn.errors import EigenturnError
+from eigenturn.batch.summary import index_html, summary_csv
+from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import file_version
-from eigenturn.formats.outputs import OutputFolder, digest
+from eigenturn.formats.outputs import REJECTED, OutputFolder, digest
 from eigenturn.formats.writers import Format
 
+EDITED = "its result was edited, and is kept; --overwrite replaces it"
+UNRANKED = "the run ended before the recordings were ranked"
 
-class FolderRun:
+
+def fill_folder(
+    batch: Batch, rows: Sequence[Row], folder: OutputFolder, format: Format, warn: Callable[[str], None]
+) -> None:
+    """The summary is written even if the run is interrupted."""
+    with folder.locked(on_wait=lambda: warn(f"{folder.path}: another run is writing here; waiting for it")):
+        run = _FolderRun(batch, folder, format)
+        try:
+            run.diarize(rows)
+            run.apply_gate(rows)
+        finally:
+            records = run.whole_folder(rows)
+            pages = {SUMMARY: summary_csv}
+            if format == Format.HTML or folder.is_ours(INDEX):
+                pages[INDEX] = index_html
+            for name, page in pages.items():
+                if folder.is_foreign(name) and not folder.overwrite:
+                    warn(
+                        f"{folder.path / name}: is not eigenturn's, or was edited; remove it to get a new one"
+                    )
+                else:
+                    folder.write(name, page(records))
+
+
+class _FolderRun:
     def __init__(self, batch: Batch, folder: OutputFolder, format: Format) -> None:
         self._batch, self._folder, self._format = batch, folder, format
-        self._state, self._settings = State(folder), batch.job.fingerprint()
-        self._fingerprints: dict[Path, str] = {}  # of the recordings in flight, taken before they are read
-        self._owed: list[Row] = []
+        self._state = State(folder)
+        self._settings = batch.job.fingerprint()
+        self._planned: dict[str, Record] = {}  # by ID, as each recording was before it was read
 
-    def __call__(self, rows: Sequence[Row]) -> None:
-        """Write what the gate accepts, and a summary, even if the run is interrupted."""
-        has_index = self._format == Format.HTML
-        for name in (SUMMARY, *[INDEX] * has_index):
-            self._folder.check(name)
-        try:
-            for row, outcome in self._batch.outcomes(rows, self._plan):
+    def diarize(self, rows: Sequence[Row]) -> None:
+        for row, outcome in self._batch.outcomes(rows, self._plan):
+            with self._failing_alone(row):
                 self._store(row, outcome)
-            self._batch.rank(rows)
-            # An earlier run's gate rejected these, so only their confidence was kept.
-            for row, outcome in self._batch.outcomes([r for r in self._owed if not r.rejection], self._task):
-                self._store(row, outcome)
-            for row in rows:
-                if row.rejection and self._is_ours(row):
-                    self._folder.remove(self._output(row))
-        finally:
-            self._folder.write(SUMMARY, summary_csv(rows, self._format.ending))
-            if has_index:
-                self._folder.write(INDEX, index_html(rows))
+                self._batch.settle(row, outcome.facts)
+
+    def apply_gate(self, rows: Sequence[Row]) -> None:
+        """Put each result where the verdict says. A gate moves the same result in other formats with it."""
+        self._batch.rank(rows)
+        formats = defaultdict(list)
+        if self._batch.gate.is_set:
+            for record in self._state.records.values():
+                formats[record.id, record.facts].append(record)
+        for row in rows:
+            if row.facts and not row.facts.error and not row.edited:
+                new = self._planned[row.recording.id]  # the recording may have been moved
+                record = replace(self._state.records[new.output], file=new.file, origin=new.origin)
+                with self._failing_alone(row):
+                    self._move(replace(record, edited=False, error=None, given=None), row.rejection)
+                for other in formats[record.id, record.facts]:
+                    if other.output != record.output and self._is_movable(other):
+                        self._move(other, row.rejection)
+
+    def whole_folder(self, rows: Sequence[Row]) -> list[Record]:
+        """What the folder holds of this run and earlier ones, and this run's rows that left nothing."""
+        self._forget_gone_failures(rows)
+        passing = [record for row in rows if (record := self._note(row))]
+        records = [record for record in self._state.as_found() if record.content or record.error]
+        listed = {record.output for record in records}
+        records += [record for record in passing if record.error or record.output not in listed]
+        return sorted(records, key=lambda record: record.output)
 
     def _output(self, row: Row) -> Path:
         return output_name(row.recording, self._format.ending)
 
-    def _task(self, row: Row) -> Task:
-        task = self._batch.task(row)
-        inputs = (self._settings, os.path.abspath(task.path), file_version(task.path), task.uri, task.regions)
-        self._fingerprints[self._output(row)] = digest(repr(inputs).encode())
-        return task
+    def _blank(self, row: Row) -> Record:
+        recording = row.recording
+        return Record(self._output(row), recording.id, recording.shown_path, Origin.of(recording.path))
 
     def _plan(self, row: Row) -> Task | None:
-        output, record = self._output(row), self._state.records.get(self._output(row))
-        self._folder.check(output)
-        if (
-            record
-            and not self._folder.overwrite
-            and self._is_ours(row)
-            and record.origin.audio is not None
-            and not record.origin.is_same(Origin.of(row.recording.path))
-        ):
-            raise EigenturnError(
-                f"{self._folder.path / output}: holds the result of another recording, {record.file}; "
-                "write elsewhere, or pass --overwrite"
-            )
-        task = self._task(row)
-        if record is None or record.fingerprint != self._fingerprints[output]:
-            return task
-        if not self._is_ours(row):
-            if not self._batch.gate.is_set:
-                return task
-            self._owed.append(row)
-        del self._fingerprints[output]
-        self._batch.settle(row, record.facts)
-        return None
+        """None if the folder's result can stay. Nothing is written yet."""
+        new = self._blank(row)
+        old = self._state.records.get(new.output)
+        with blaming(row.recording.path):
+            row.recording.path.stat()
+        if not self._folder.overwrite:
+            self._check_origin(new)
+            if old and old.content and any(map(self._folder.is_foreign, {old.output, old.location})):
+                row.edited = True
+                self._batch.settle(row, replace(old.facts, warnings=(EDITED,)))
+                return None
+        self._folder.check(new.output, even_if_empty=True)
+        task = self._batch.task(row)
+        inputs = (self._settings, new.origin.audio, file_version(task.path), task.uri, task.regions)
+        new = replace(new, fingerprint=digest(repr(inputs).encode()))
+        self._planned[new.id] = new
+        if old and not self._folder.overwrite and self._is_fresh(old, new):
+            self._batch.settle(row, old.facts)
+            return None
+        return task
 
-    def _is_ours(self, row: Row) -> bool:
-        """Whether the output holds what the state says was last made for it."""
-        record, content = self._state.records.get(self._output(row)), self._folder.read(self._output(row))
-        return record is not None and content is not None and digest(content) == record.content
+    def _is_fresh(self, old: Record, new: Record) -> bool:
+        if new.origin.audio is None or old.fingerprint != new.fingerprint:
+            return False
+        return self._folder.digest_of(old.location) == old.content
+
+    def _check_origin(self, new: Record) -> None:
+        for output in (new.output, REJECTED / new.output):
+            old = self._state.records.get(output)
+            if old and old.content and self._folder.has(old.location) and not old.is_of_same_recording(new):
+                raise EigenturnError(
+                    f"{self._folder.path / old.location}: holds the result of another recording, {old.file}; "
+                    "write elsewhere, or pass --overwrite"
+                )
 
     def _store(self, row: Row, outcome: Outcome) -> None:
-        output, facts = self._output(row), outcome.facts
-        fingerprint, recording = self._fingerprints.pop(output), row.recording
+        record = self._planned[row.recording.id]
+        if not isinstance(outcome.content, bytes):
+            return
+        gate, facts = self._batch.gate, outcome.facts
+        # Until it is ranked, a result must neither pass for accepted nor replace a file as if it were.
+        rejection = gate.objection(facts.confidence) or (None if gate.keep_best is None else UNRANKED)
+        facts = replace(facts, warnings=tuple(self._without_paths(text, row) for text in facts.warnings))
+        record = replace(record, content=digest(outcome.content), facts=facts, rejection=rejection)
+        if not self._folder.overwrite:
+            self._check_origin(record)
+        self._folder.write_result(record.output, outcome.content, rejected=bool(rejection))
+        self._state.add(record)
+
+    def _is_movable(self, record: Record) -> bool:
+        return self._folder.is_ours(record.location) and not any(
+            map(self._folder.is_foreign, (record.output, REJECTED / record.output))
+        )
+
+    def _move(self, record: Record, rejection: str | None) -> None:
+        if bool(rejection) != bool(record.rejection):
+            self._folder.move_result(record.output, rejected=bool(rejection))
+        self._state.add(replace(record, rejection=rejection))
+
+    def _note(self, row: Row) -> Record | None:
+        """Keep what became of a row in the state, or else return it, to be listed this once."""
+        if row.facts is None:
+            recording = row.recording  # after Ctrl-C there is no time to read them all
+            return Record(
+                self._output(row),
+                recording.id,
+                recording.shown_path,
+                Origin(path_digest(recording.path), None),
+            )
+        old = self._state.records.get(self._output(row))
+        if old and row.edited:
+            rejection = None if self._folder.is_foreign(old.output) else old.rejection
+            self._state.add(replace(old, edited=True, rejection=rejection, error=None))
+        if not row.facts.error:
+            return None
+        error = self._without_paths(row.facts.error, row)
+        failure = replace(self._blank(row), error=error, given=path_digest(row.recording.given))
+        if old and old.content and old.origin.is_same(failure.origin):
+            self._state.add(replace(old, error=error, given=failure.given))
+        elif (old and old.content) or not os.path.exists(row.recording.path):
+            return failure
+        else:
+            self._state.add(failure)
+        return None
+
+    def _forget_gone_failures(self, rows: Sequence[Row]) -> None:
+        """A failure is listed until its recording is done, or no longer in the folder that was given."""
+        given = set(map(path_digest, {row.recording.given for row in rows}))
+        failures = [r for r in self._state.records.values() if r.content is None and r.given in given]
+        paths = {path_digest(row.recording.path) for row in rows} if failures else set()
+        self._state.remove([record for record in failures if record.origin.path not in paths])
+
+    def _without_paths(self, message: str, row: Row) -> str:
+        job, speech = self._batch.job, self._batch.speech
+        named = (
+            row.recording.given,
+            self._folder.path,
+            speech and speech.path,
+            job.config,
+            job.model,
+            job.embedding,
+        )
+        return without_parents(message, [Path(path) for path in named if path])
+
+    @contextmanager
+    def _failing_alone(self, row: Row) -> Iterator[None]:
+        """A file that cannot be written fails its recording. A full disk ends the run."""
         try:
-            if not isinstance(outcome.content, bytes):
-                # An old result would pass for this one's. A file that is only missing keeps its own.
-                if self._is_ours(row) and row.recording.path.exists():
-                    self._folder.remove(output)
-            else:
-                if self._batch.gate.objection(facts.confidence):
-                    self._folder.remove(output)
-                else:
-                    self._folder.write(output, outcome.content)
-                self._state.add(
-                    Record(
-                        output,
-                        recording.id,
-                        recording.shown_path,
-                        Origin.of(recording.path),
-                        fingerprint,
-                        digest(outcome.content),
-                        facts,
-                    )
-                )
+            yield
         except EigenturnError as error:
-            facts = Facts(error=str(error))
-        self._batch.settle(row, facts)
+            if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+                raise
+            self._batch.settle(row, Facts(error=str(error)))

@@ -4,8 +4,8 @@ import os
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 
-from eigenturn import __version__
 from eigenturn.audio import Channels, check_channels, open_audio
+from eigenturn.batch.versions import release, stage_digest
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
@@ -79,11 +79,11 @@ class Job:
         return replace(self, config=config, model=model, embedding=embedding)
 
     def fingerprint(self) -> str:
-        """Changes with any setting, with this release, and with any file that the settings name."""
+        """Changes with any setting, with the code, and with any file that the settings name."""
         embedding = getattr(self.diarizer().method, "embedding", None)
         files = [file_version(config_file(self.config)), file_version(model_file(self.model or BUNDLED))]
         neural = embedding_version(embedding) if isinstance(embedding, str) else None
-        return repr((__version__, astuple(self.absolute()), files, neural))
+        return repr((release(), stage_digest(self.diarizer()), astuple(self.absolute()), files, neural))
 
     def __call__(self, task: Task) -> Outcome:
         try:

@@ -1,6 +1,8 @@
-"""Telling whether a stored result is a recording's, without keeping the recording's path."""
+"""Knowing where a result came from without keeping absolute paths, since output folders get shared."""
 
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,7 +21,7 @@ class Origin:
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        return cls(path_digest(path), _audio_digest(path))
+        return cls(path_digest(path), audio_digest(path))
 
     def is_same(self, other: Self) -> bool:
         """A recording may be changed where it lies, or moved as it is."""
@@ -30,7 +32,14 @@ def path_digest(path: Path) -> str:
     return digest(os.fsencode(os.path.abspath(path)))
 
 
-def _audio_digest(path: Path) -> str | None:
+def without_parents(message: str, paths: Iterable[Path]) -> str:
+    """Wherever the message names one of the paths in full, it loses the folders above it."""
+    parents = {os.path.join(path.absolute().parent, "") for path in paths}
+    longest_first = "|".join(map(re.escape, sorted(parents, key=len, reverse=True)))
+    return re.sub(rf"""(?<![^\s'"(])(?:{longest_first})""", "", message)
+
+
+def audio_digest(path: Path) -> str | None:
     if not os.path.isfile(path):  # a pipe can be read only once
         return None
     try:

@@ -5,17 +5,28 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import tee
 
+from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Facts, Job, Outcome, Task
-from eigenturn.batch.summary import Row
 from eigenturn.batch.workers import Workers
 from eigenturn.confidence.gate import Gate
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
+from eigenturn.turns import MAX_SPEAKERS
+
+
+@dataclass(slots=True)
+class Row:
+    """`facts` is None until the recording has been done. The gate leaves an `edited` result alone."""
+
+    recording: Recording
+    facts: Facts | None = None
+    rejection: str | None = None
+    edited: bool = False
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`notify` is called with each row once it is done, and again if `keep_best` then rejects it.
+    """`notify` is called with each row once it is done, and again if it is then rejected or fails.
 
     `speech` replaces the detector. `judged` holds another system's turns, to judge in place of diarizing.
     """
@@ -46,7 +57,7 @@ class Batch:
             path.absolute() if self.workers.remote else path,
             id,
             [(turn.start, turn.end) for turn in self.speech.turns(id)] if self.speech else None,
-            self.judged.turns(id) if self.judged else None,
+            self.judged.turns(id, MAX_SPEAKERS) if self.judged else None,
         )
 
     def outcomes(
@@ -69,12 +80,12 @@ class Batch:
 
     def settle(self, row: Row, facts: Facts) -> None:
         row.facts = facts
-        row.rejection = None if facts.error else self.gate.objection(facts.confidence)
+        row.rejection = None if facts.error or row.edited else self.gate.objection(facts.confidence)
         self.notify(row)
 
     def rank(self, rows: Sequence[Row]) -> None:
         judged = [(row, row.facts.confidence) for row in rows if row.facts and not row.facts.error]
         for (row, _), objection in zip(judged, self.gate.objections([c for _, c in judged]), strict=True):
-            if objection != row.rejection:
+            if objection != row.rejection and not row.edited:
                 row.rejection = objection
                 self.notify(row)

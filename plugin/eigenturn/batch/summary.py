@@ -1,72 +1,72 @@
-"""A row for each recording of a batch, as CSV and as the index of its reports."""
+"""A row for each result and each failure of an output folder, as CSV and as the index of its reports."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from eigenturn.batch.inputs import Recording
-from eigenturn.batch.job import Facts
+from eigenturn.batch.state import Record
 from eigenturn.confidence.gate import rank_key
 from eigenturn.formats.labels import csv_rows
 from eigenturn.formats.report import index_page
+from eigenturn.formats.writers import Format
 
-SUMMARY, INDEX = Path("summary.csv"), Path("index.html")
-COLUMNS = ("file", "output", "status", "duration", "speakers", "expected_error", "spectral_ratio", "note")
-
-
-def output_name(recording: Recording, ending: str) -> Path:
-    """A result that would take the summary's or the index's name keeps its recording's ending."""
-    output = Path(f"{recording.name}{ending}")
-    if Path(str(output).lower()) in (SUMMARY, INDEX):
-        return Path(f"{recording.name}{recording.path.suffix or '~'}{ending}")
-    return output
-
-
-@dataclass(slots=True)
-class Row:
-    """`facts` is None until the recording has been done."""
-
-    recording: Recording
-    facts: Facts | None = None
-    rejection: str | None = None
-
-    @property
-    def status(self) -> str:
-        if self.facts is None:
-            return "not run"
-        return "failed" if self.facts.error else "rejected" if self.rejection else "done"
-
-    def cells(self, ending: str) -> dict[str, Any]:
-        facts = self.facts or Facts()
-        return {
-            "file": str(self.recording.path),
-            "name": self.recording.id,
-            "output": output_name(self.recording, ending).as_posix() if self.status == "done" else None,
-            "status": self.status,
-            "duration": facts.duration,
-            "speakers": facts.speakers,
-            "expected_error": facts.confidence.expected_error,
-            "spectral_ratio": facts.confidence.spectral_ratio,
-            "note": "; ".join(filter(None, (facts.error, self.rejection, *facts.warnings))),
-        }
+COLUMNS = (
+    "file",
+    "output",
+    "status",
+    "duration",
+    "speakers",
+    "expected_error",
+    "spectral_ratio",
+    "note",
+    "recording",
+)
 
 
-def summary_csv(rows: Sequence[Row], ending: str) -> bytes:
-    cells = (row.cells(ending) for row in rows)
-    return _encoded(csv_rows([COLUMNS]) + csv_rows([own[name] for name in COLUMNS] for own in cells))
+def summary_csv(records: Iterable[Record]) -> bytes:
+    rows = ([cells[name] for name in COLUMNS] for cells in map(_cells, records))
+    return _encoded(csv_rows([COLUMNS]) + csv_rows(rows))
 
 
-def index_html(rows: Sequence[Row]) -> bytes:
-    def urgency(row: Row) -> float:
-        if row.facts is None or row.facts.error:
-            return math.inf
-        return (
-            min(rank_key(row.facts.confidence), 1e6) if row.facts.speakers else -1
-        )  # silence is not doubtful
+def index_html(records: Iterable[Record]) -> bytes:
+    """A recording with results in several formats is listed once, with its report if it has one."""
+    reports_last = sorted(records, key=lambda record: record.output.suffix == Format.HTML.ending)
+    listed = {(record.id, record.origin.path): record for record in reports_last}.values()
+    return _encoded(index_page([_cells(record) for record in sorted(listed, key=_urgency, reverse=True)]))
 
-    return _encoded(index_page([row.cells(".html") for row in sorted(rows, key=urgency, reverse=True)]))
+
+def _urgency(record: Record) -> tuple[int, float]:
+    if record.error or record.content is None:
+        return 2, math.inf
+    if record.edited or not record.facts.speakers:  # there is nothing to check
+        return 0, 0
+    return 1, rank_key(record.facts.confidence)
+
+
+def _cells(record: Record) -> dict[str, Any]:
+    facts = record.facts
+    kept = "the result of an earlier run is kept" if record.error and record.content else None
+    return {
+        "file": record.file,
+        "output": record.location.as_posix() if record.content else None,
+        "status": _status(record),
+        "duration": facts.duration,
+        "speakers": facts.speakers,
+        "expected_error": facts.confidence.expected_error,
+        "spectral_ratio": facts.confidence.spectral_ratio,
+        "note": "; ".join(filter(None, (record.error, kept, record.rejection, *facts.warnings))),
+        "recording": record.id,
+    }
+
+
+def _status(record: Record) -> str:
+    if record.error:
+        return "failed"
+    if record.content is None:
+        return "not run"
+    if record.edited:
+        return "edited"
+    return "rejected" if record.rejection else "done"
 
 
 def _encoded(text: str) -> bytes:

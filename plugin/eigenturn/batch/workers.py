@@ -1,4 +1,4 @@
-"""Running a job on many recordings: here, in a pool of processes, or on a Dask cluster."""
+"""Running a job on many recordings, in this process or in a pool of them."""
 
 import multiprocessing
 import os
@@ -6,90 +6,76 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from multiprocessing.context import BaseContext
+from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
 from eigenturn.batch.job import Facts, Job, Outcome, Task
-from eigenturn.errors import blaming
 from eigenturn.formats.files import file_version
-from eigenturn.runtime import switch_off_telemetry
 
 AHEAD = 8  # chunks in flight for each worker, so that one long recording does not leave the others idle
 CHUNK_BYTES, CHUNK_FILES = 2_000_000, 16  # short recordings travel together
+MOST_ON_WINDOWS = 61  # processes; it cannot wait for more at once
 
 
-@dataclass(frozen=True)
-class Workers:
-    """`start` gives an executor. It is called again if a worker's death breaks that one."""
-
-    start: Callable[[], AbstractContextManager[Executor]] | None = None
-    count: int = 1
-    remote: bool = False
+class Workers(Protocol):
+    remote: bool
 
     def run(self, job: Job, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
         """The outcomes, in the order of the tasks."""
-        if self.start is None:
-            yield from map(job, tasks)
-            return
-        chunks, flying = _chunks(tasks), deque[tuple[list[Task], Future[list[Outcome]] | None]]()
+
+
+class ThisProcess:
+    remote = False
+
+    def run(self, job: Job, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
+        yield from map(job, tasks)
+
+
+@dataclass
+class ProcessPool:
+    count: int
+    context: BaseContext
+    remote = False
+
+    def run(self, job: Job, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
+        chunks = chunks_of(tasks)
         while True:
+            flying, futures = deque[list[Task]](), deque[Future[list[Outcome]]]()
             try:
-                with self.start() as executor:
+                with self._start() as pool:
                     while True:
                         for chunk in islice(chunks, AHEAD * self.count - len(flying)):
-                            flying.append((chunk, None))  # noted first, since submitting may fail
-                            flying[-1] = (chunk, executor.submit(_run_chunk, job, chunk))
+                            flying.append(chunk)  # first, since submitting may fail
+                            futures.append(pool.submit(_run_chunk, job, chunk))
                         if not flying:
                             return
-                        yield from self._collect(job, executor, *flying[0])
+                        yield from futures.popleft().result()
                         flying.popleft()
             except BrokenExecutor:
-                suspects = [task for chunk, _ in flying for task in chunk]
-                flying.clear()
-            # Any recording in flight may be to blame, so each gets a try on its own.
-            yield from self._one_by_one(job, suspects)
+                # Any recording in flight may be to blame, so each gets a try on its own.
+                yield from self._one_by_one(job, deque(task for chunk in flying for task in chunk))
 
-    def _collect(
-        self, job: Job, executor: Executor, chunk: list[Task], future: Future[list[Outcome]] | None
-    ) -> list[Outcome]:
-        try:
-            return (future or executor.submit(_run_chunk, job, chunk)).result()
-        except BrokenExecutor:
-            raise
-        except Exception as error:  # Dask has given up on the chunk, after several workers died of it
-            if len(chunk) == 1:
-                return [_lost(chunk[0], error)]
-            return [outcome for task in chunk for outcome in self._collect(job, executor, [task], None)]
-
-    def _one_by_one(self, job: Job, tasks: list[Task]) -> Iterator[Outcome]:
-        waiting = deque(tasks)
-        while waiting and self.start:
+    def _one_by_one(self, job: Job, waiting: deque[Task]) -> Iterator[Outcome]:
+        while waiting:
             try:
-                with self.start() as executor:
+                with self._start() as pool:
                     while waiting:
-                        yield from self._collect(job, executor, [waiting[0]], None)
+                        yield from pool.submit(_run_chunk, job, [waiting[0]]).result()
                         waiting.popleft()
-            except BrokenExecutor as error:
-                yield _lost(waiting.popleft(), error)
-
-
-def local_workers(job: Job, count: int | None, recordings: int) -> Workers:
-    """By default one for each core that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    count = min(count or cores, recordings)
-    # Forked workers start at once, but the neural libraries' threads do not survive a fork.
-    forks = sys.platform == "linux" and not job.diarizer().method.needs_samples
-    context = multiprocessing.get_context("fork" if forks else "spawn")
+            except BrokenExecutor:
+                yield lost(waiting.popleft())
 
     @contextmanager
-    def start() -> Iterator[Executor]:
+    def _start(self) -> Iterator[Executor]:
         others = set(multiprocessing.active_children())
-        with ProcessPoolExecutor(count, context, _start_worker) as pool:
+        with ProcessPoolExecutor(self.count, self.context, _start_worker) as pool:
             try:
                 yield pool
             except BaseException:
@@ -97,25 +83,21 @@ def local_workers(job: Job, count: int | None, recordings: int) -> Workers:
                     worker.kill()
                 raise
 
-    return Workers(start, count) if count > 1 else Workers()
+
+def local_workers(job: Job, count: int | None, recordings: int) -> Workers:
+    """By default one for each core that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    count = min(count or cores, recordings)
+    if sys.platform == "win32":
+        count = min(count, MOST_ON_WINDOWS)
+    if count < 2:
+        return ThisProcess()
+    # Forked workers start at once, but the neural libraries' threads do not survive a fork.
+    forks = sys.platform == "linux" and not job.diarizer().method.needs_samples
+    return ProcessPool(count, multiprocessing.get_context("fork" if forks else "spawn"))
 
 
-@contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
-    with blaming("--scheduler needs eigenturn[dask]", ModuleNotFoundError):
-        from distributed import Client
-
-    with blaming(f"{address}: no Dask scheduler answers", Exception):
-        client = Client(address, timeout="10s", set_as_default=False)
-    with client:
-        yield Workers(
-            lambda: nullcontext(client.get_executor(pure=False)),
-            max(sum(client.nthreads().values()), 4),
-            remote=True,
-        )
-
-
-def _chunks(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+def chunks_of(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     chunk: list[Task] = []
     size = 0
     for number, task in enumerate(tasks):
@@ -130,14 +112,11 @@ def _chunks(tasks: Iterable[Task]) -> Iterator[list[Task]]:
 
 
 def _run_chunk(job: Job, tasks: list[Task]) -> list[Outcome]:
-    switch_off_telemetry()  # a cluster's workers do not share the command's environment
     return list(map(job, tasks))
 
 
-def _lost(task: Task, error: Exception) -> Outcome:
-    return Outcome(
-        Facts(error=f"{task.path}: its worker died, perhaps for lack of memory ({type(error).__name__})")
-    )
+def lost(task: Task) -> Outcome:
+    return Outcome(Facts(error=f"{task.path}: its worker died, perhaps for lack of memory"))
 
 
 def _start_worker() -> None:

@@ -12,7 +12,7 @@ from eigenturn.cli.label import label
 from eigenturn.cli.score import score
 from eigenturn.cli.simulate import simulate
 from eigenturn.cli.stream import stream
-from eigenturn.cli.terminal import failing_in_one_line
+from eigenturn.cli.terminal import emit, failing_in_one_line
 from eigenturn.runtime import switch_off_telemetry
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -20,9 +20,10 @@ for command in (diarize, label, stream, confidence, score, simulate, export_pyan
     app.command(no_args_is_help=True)(failing_in_one_line(command))
 
 
+@failing_in_one_line
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"eigenturn {__version__}")
+        emit(f"eigenturn {__version__}\n".encode())
         raise typer.Exit
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import typer
 
 from eigenturn.audio.media import passed_over
+from eigenturn.batch.cluster import cluster_workers
 from eigenturn.batch.inputs import find_recordings
 from eigenturn.batch.job import Job
-from eigenturn.batch.run import Batch
-from eigenturn.batch.summary import Row
-from eigenturn.batch.workers import cluster_workers, local_workers
+from eigenturn.batch.run import Batch, Row
+from eigenturn.batch.workers import local_workers
 from eigenturn.cli.terminal import complain, progress_bar
 from eigenturn.confidence.gate import Gate
 from eigenturn.formats.annotations import Annotations
@@ -50,10 +50,10 @@ def open_batch(
             if row.facts and row.recording.id not in told:
                 told.add(row.recording.id)
                 advance()
-                if row.facts.error:
-                    complain(row.facts.error)
                 for warning in row.facts.warnings:
                     complain(f"{row.recording.path}: {warning}")
+            if row.facts and row.facts.error:
+                complain(row.facts.error)
             if row.rejection:
                 complain(f"{row.recording.path}: rejected: {row.rejection}")
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from eigenturn.batch.folder import FolderRun
+from eigenturn.batch.folder import fill_folder
 from eigenturn.batch.job import Job
 from eigenturn.cli import options
 from eigenturn.cli.batches import open_batch
-from eigenturn.cli.terminal import emit, figure, print_table
+from eigenturn.cli.terminal import complain, emit, figure, print_table
 from eigenturn.confidence.gate import Gate
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.labels import CSV_HEADER
@@ -50,7 +50,10 @@ def diarize(
     channels: options.Channels = "auto",
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Redo every result, and replace files that are not eigenturn's."),
+    ] = False,
 ) -> None:
     """Find who spoke when."""
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
@@ -59,7 +62,7 @@ def diarize(
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
     with open_batch(inputs, job, gate, speech=speech, jobs=jobs, scheduler=scheduler) as (batch, rows):
         if output_dir and format:
-            FolderRun(batch, OutputFolder(output_dir, overwrite), format)(rows)
+            fill_folder(batch, rows, OutputFolder(output_dir, overwrite), format, complain)
         elif len(rows) > 1 and format not in HOLD_MANY:
             raise EigenturnError(f"{format} holds one recording a file; give an --output-dir")
         else:

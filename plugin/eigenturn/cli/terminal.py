@@ -1,6 +1,8 @@
 """What every command shows: tables, progress and errors."""
 
+import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,10 +25,13 @@ def complain(message: object) -> None:
 def failing_in_one_line(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
+        if sys.stdout is None:  # it was closed, which matters only if something is written to it
+            sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
         try:
             command(*args, **kwargs)
-        except EigenturnError as error:
-            complain(error)
+        except (EigenturnError, OSError) as error:
+            named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+            complain(named or error)
             raise typer.Exit(2) from error
 
     return guarded
@@ -50,11 +55,16 @@ def progress_bar(total: int) -> Iterator[Callable[[], None]]:
 
 def emit(content: bytes) -> None:
     """Results are UTF-8, whatever the terminal's encoding."""
-    if sys.stdout.isatty():
-        print(content.decode(), end="", flush=True)  # so that it goes above the progress bar
-    else:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+    try:
+        if sys.stdout.isatty():
+            print(content.decode(), end="", flush=True)  # so that it goes above the progress bar
+        else:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+    except OSError as error:
+        # What is left in the buffer would fail again as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise EigenturnError(f"standard output: {error.strerror}") from error
 
 
 def emit_json(line: object) -> None:
@@ -69,10 +79,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(_printable, row))
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 999)
+    text, is_terminal = io.StringIO(), sys.stdout.isatty()
+    console = Console(
+        file=text, width=None if is_terminal else 999, markup=False, emoji=False, highlight=False
+    )
     if title:
-        console.print(_printable(title), style="bold", soft_wrap=True)
+        console.print(_printable(title), soft_wrap=True)
     console.print(table)
+    emit(text.getvalue().encode())
 
 
 def figure(value: float | None, decimals: int = 1) -> str:

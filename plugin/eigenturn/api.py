@@ -48,8 +48,8 @@ def diarize(
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
             from 16 kHz samples to a vector.
         budget: The largest share of the recording that may go through the embedding.
-        channels: `auto` diarizes stereo by channel where each holds a party; `separate` always does, and
-            `mix` never. A number, from 0, picks one channel.
+        channels: `auto` diarizes channels apart where they hold different voices; `separate` always does,
+            and `mix` never. A number, from 0, picks one channel.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.

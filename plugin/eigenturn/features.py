@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 
-from eigenturn.audio import Audio, Resampler, Spool
+from eigenturn.audio import Audio, Resampler
 from eigenturn.audio.samples import mono
 from eigenturn.numeric.arrays import (
     TINY,
@@ -39,14 +40,18 @@ SHIFT = 4
 SCALE = 3
 
 
+class Samples(Protocol):
+    def read(self, start: Seconds, end: Seconds, rate: int) -> Floats: ...
+
+
 @dataclass(frozen=True)
 class Spectrogram:
-    """A whole recording as band powers, (n_frames, n_bands), and its `samples` if they were asked for."""
+    """A whole recording as band powers, (n_frames, n_bands), and if asked for, its channels' `samples`."""
 
     power: Floats
     filterbank: "Filterbank"
     duration: Seconds
-    samples: Spool | None = None
+    samples: tuple[Samples, ...] = ()
 
     @property
     def clock(self) -> FrameClock:
@@ -103,13 +108,6 @@ class Filterbank:
             analyser.feed(mono(block))
         return analyser.finish()
 
-    def by_channel(self, audio: Audio) -> list[Spectrogram]:
-        analysers = [Analyser(self, audio.rate) for _ in range(audio.channels)]
-        for block in audio.native_blocks:
-            for analyser, samples in zip(analysers, block, strict=True):
-                analyser.feed(samples)
-        return [analyser.finish() for analyser in analysers]
-
     def rate_for(self, native_rate: int) -> int:
         """The lowest rate that holds all the bands that a recording has."""
         return WIDE_RATE if self.wide_bands and native_rate > NARROW_RATE else NARROW_RATE
@@ -163,18 +161,6 @@ class Analyser:
     def _frame(self, samples: Floats | None) -> None:
         for power in self._framer(samples):
             self._power += power.data
-
-
-def analysed(audio: Audio, filterbank: Filterbank) -> tuple[Audio, Analyser]:
-    """The same recording, and an analyser that is fed the channels' mix as that is read."""
-    analyser = Analyser(filterbank, audio.rate)
-
-    def blocks() -> Iterator[Floats]:
-        for block in audio.native_blocks:
-            analyser.feed(mono(block))
-            yield block
-
-    return replace(audio, native_blocks=blocks()), analyser
 
 
 class Framer:

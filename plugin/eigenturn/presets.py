@@ -61,7 +61,8 @@ def load_diarizer(
         weights.stat()
     diarizer = _build(path.absolute(), weights, changed)
     if detector is not None:
-        diarizer = replace(diarizer, detector=_detector(detector, weights, changed[1]))
+        chosen = _detector(detector, weights, changed[1])
+        diarizer = replace(diarizer, detector=chosen, guide=diarizer.guide or diarizer)
     if embedding is None and budget is None:
         return diarizer
     method = diarizer.method
@@ -87,7 +88,8 @@ def model_warnings(
     if _reads_model(path.absolute(), file_version(path)):
         return ()
     return (
-        f"{config} uses no trained model, so {model} changes only the speakers' embeddings, not the turns",
+        f"{config} uses no trained model, so {model} changes only the speakers' embeddings "
+        "and the choice of channels",
     )
 
 
@@ -117,4 +119,5 @@ def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
     if isinstance(diarizer.method, TrainedMethod):
         return diarizer
     model = Model.load(weights)
-    return replace(diarizer, speaker_embedder=SpeakerEmbedder(model.filterbank, model.speakers))
+    embedder = SpeakerEmbedder(model.filterbank, model.speakers)
+    return replace(diarizer, guide=load_diarizer("default", weights), speaker_embedder=embedder)

@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from eigenturn.audio import Channels
 from eigenturn.formats import writers
@@ -38,6 +38,20 @@ class Projection:
 
 
 @dataclass(frozen=True)
+class ChannelUse:
+    """What was done with a recording's channels, which are numbered from 0 through all its sound tracks."""
+
+    mode: Literal["single", "mixed", "separate"] = "single"
+    used: tuple[int, ...] = (0,)
+    left_out: dict[int, str] = field(default_factory=dict)  # why each of the others was
+    speakers: dict[str, int] = field(default_factory=dict)  # the channel of each, unless they were mixed
+
+    def to_dict(self) -> dict[str, Any]:
+        left_out = [{"channel": number, "reason": reason} for number, reason in self.left_out.items()]
+        return {"mode": self.mode, "used": list(self.used), "left_out": left_out, "speakers": self.speakers}
+
+
+@dataclass(frozen=True)
 class Source:
     """The file that was diarized, and the choice of its channels."""
 
@@ -59,6 +73,7 @@ class Diarization:
     confidence: Confidence
     warnings: tuple[str, ...] = ()
     neural_seconds: Seconds = 0.0
+    channels: ChannelUse = field(default_factory=ChannelUse, compare=False)
     speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
     source: Source | None = field(default=None, compare=False, repr=False)
@@ -77,6 +92,7 @@ class Diarization:
             "confidence": asdict(self.confidence),
             "warnings": list(self.warnings),
             "neural_seconds": self.neural_seconds,
+            "channels": self.channels.to_dict(),
         }
 
     def render(self, format: str) -> str:

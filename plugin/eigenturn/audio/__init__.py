@@ -3,7 +3,7 @@
 from eigenturn.audio.live import Chunks, open_live_audio
 from eigenturn.audio.samples import Audio, Channel, Resampler
 from eigenturn.audio.sources import AudioSource, Channels, check_channels, open_audio, read_samples, uri_of
-from eigenturn.audio.spool import Spool, spooled
+from eigenturn.audio.spool import Spool
 
 __all__ = [
     "Audio",
@@ -17,6 +17,5 @@ __all__ = [
     "open_audio",
     "open_live_audio",
     "read_samples",
-    "spooled",
     "uri_of",
 ]

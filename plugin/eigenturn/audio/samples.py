@@ -48,6 +48,7 @@ class Audio:
     layout: tuple[Channel, ...] = (Channel(),)
     start: Seconds = 0.0
     apart: bool | None = None
+    first_channel: int = 0  # its number in the file, if one was picked
     warnings: list[str] = field(default_factory=list)
 
     @property

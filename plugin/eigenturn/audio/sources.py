@@ -74,4 +74,4 @@ def _with_channels(audio: Audio, channels: Channels) -> Audio:
     if channels >= audio.channels:
         raise EigenturnError(f"{audio.name}: no channel {channels}; it has 0 to {audio.channels - 1}")
     blocks = (block[channels : channels + 1] for block in audio.native_blocks)
-    return replace(audio, native_blocks=blocks, layout=(audio.layout[channels],))
+    return replace(audio, native_blocks=blocks, layout=(audio.layout[channels],), first_channel=int(channels))

@@ -1,14 +1,11 @@
 """Samples to come back to."""
 
 import weakref
-from collections.abc import Iterator
-from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
 from eigenturn.audio.readers import IN_MEMORY
-from eigenturn.audio.samples import Audio, mono
 from eigenturn.audio.sources import read_samples
 from eigenturn.errors import blaming
 from eigenturn.numeric.arrays import Floats
@@ -31,15 +28,3 @@ class Spool:
         first, stop = (round(time * self._rate) for time in (start, end))
         self._file.seek(4 * first)
         return read_samples(np.frombuffer(self._file.read(4 * (stop - first)), np.float32), rate, self._rate)
-
-
-def spooled(audio: Audio) -> tuple[Audio, Spool]:
-    """The same recording, and a spool that fills as it is read."""
-    spool = Spool(audio.rate)
-
-    def blocks() -> Iterator[Floats]:
-        for block in audio.native_blocks:
-            spool.append(mono(block))
-            yield block
-
-    return replace(audio, native_blocks=blocks()), spool

@@ -47,7 +47,7 @@ Detector = Annotated[
 Channels = Annotated[
     str,
     typer.Option(
-        help="auto: stereo by channel where each holds a party. separate: always. mix: never. "
+        help="auto: apart where they hold different voices. separate: always. mix: never. "
         "A number, from 0: only that channel."
     ),
 ]

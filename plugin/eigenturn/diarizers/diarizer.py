@@ -6,49 +6,49 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eigenturn.activity import NOBODY
-from eigenturn.audio import Audio, spooled
+from eigenturn.audio import Audio
+from eigenturn.diarizers.channels import ChannelSet, read_channels
 from eigenturn.diarizers.frames import LabelledFrames, with_confidences
-from eigenturn.diarizers.method import Labelling, Method
-from eigenturn.diarizers.parties import label_parties
-from eigenturn.features import Filterbank, Spectrogram, analysed
+from eigenturn.diarizers.method import Labelling, Method, enough_speech
+from eigenturn.diarizers.parties import Parties
+from eigenturn.errors import EigenturnError
+from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools, gapless, spread
 from eigenturn.result import Confidence, Diarization
 from eigenturn.runtime import one_thread
-from eigenturn.speech.channels import speech_by_channel, within_regions
+from eigenturn.speech.bleed import accounts_for_speech, own_speech, within_regions
 from eigenturn.supervectors.speakers import SpeakerEmbedder
 from eigenturn.turns import Region, SpeakerCount, Turn
 
 Detector = Callable[[Spectrogram], Bools]
 Regions = Sequence[Region] | None
 
-MIN_SPEECH = 0.5  # seconds; less than this is one speaker's
-
 
 @dataclass(frozen=True)
 class Diarizer:
     """What a preset builds. Where `regions` of speech are given, they replace the detector, the VAD.
 
-    `speaker_embedder` gives the speakers' embeddings for a method that does not.
+    The last two lend trained stages to a preset that has none: `guide` decides how channels are used, and
+    `speaker_embedder`, which has the guide's filterbank, gives the speakers' embeddings.
     """
 
     filterbank: Filterbank
     detector: Detector
     method: Method
+    guide: "Diarizer | None" = None
     speaker_embedder: SpeakerEmbedder | None = None
 
     def __call__(self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None) -> Diarization:
         self.method.check(count)
-        by_channel = audio.channels == 2 if audio.apart is None else audio.apart and audio.channels > 1
-        embedder = self.speaker_embedder
-        audio, analyser = analysed(audio, embedder.filterbank) if embedder else (audio, None)
         with one_thread():
-            if by_channel:
-                frames = self._by_channel(audio, count, regions)
-            else:
-                frames = self.label(*self.features_and_vad(audio, regions), count)
-            result = frames.result(uri)
-            if embedder and analyser:
-                result = replace(result, speaker_embeddings=embedder(analyser.finish(), result.turns))
+            channels, guides = self._read(audio)
+            frames = self._label_apart(channels, guides, count, regions)
+            if frames is None:
+                frames = self.label(*self._mix_and_speech(channels, regions), count)
+            result = frames.result(uri, channels.use())
+            if self.speaker_embedder:
+                embeddings = self.speaker_embedder(guides.mix, result.turns)
+                result = replace(result, speaker_embeddings=embeddings)
         warnings = [*audio.warnings, *result.warnings]
         if count.least > max(len(result.speakers), 1):
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
@@ -60,18 +60,19 @@ class Diarizer:
         """What can be said without diarizing."""
         with one_thread():
             spectrogram, speech = self.features_and_vad(audio, regions)
-            if not _enough(spectrogram, speech):
+            if not enough_speech(spectrogram, speech):
                 return Confidence()
             return self.method.scatter(spectrogram, speech).confidence()
 
     def judge(self, audio: Audio, uri: str, turns: Sequence[Turn], regions: Regions = None) -> Diarization:
         """Another system's turns, with our confidence. Only speech that has one speaker is judged."""
         with one_thread():
-            spectrogram, speech = self.features_and_vad(audio, regions)
+            channels = self._read(audio)[0]
+            spectrogram, speech = self._mix_and_speech(channels, regions)
             labels = spectrogram.clock.labels(turns, len(speech))
             speech = speech & (labels != NOBODY)
             labelling = Labelling(labels[speech])
-            if _enough(spectrogram, speech):
+            if enough_speech(spectrogram, speech):
                 labelling = self.method.judge(spectrogram, speech, gapless(labels[speech]))
             confidence = labelling.confidence()
         errors = np.full(len(speech), np.nan)
@@ -81,42 +82,62 @@ class Diarizer:
         warnings = list(audio.warnings)
         if judged and judged[-1].start > spectrogram.duration:
             warnings.append("some turns start after the recording ends")
-        return Diarization(uri, spectrogram.duration, judged, confidence, tuple(warnings))
+        return Diarization(
+            uri, spectrogram.duration, judged, confidence, tuple(warnings), channels=channels.use()
+        )
 
     def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
-        """The channels' mix, and its speech."""
-        audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
-        spectrogram = replace(self.filterbank(audio), samples=samples)
-        return spectrogram, self._speech(spectrogram, regions)
+        """The mix of the channels that hold the speech, and which frames that is."""
+        return self._mix_and_speech(self._read(audio)[0], regions)
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> LabelledFrames:
-        if _enough(spectrogram, speech):
+        if enough_speech(spectrogram, speech):
             labelling = self.method.label(spectrogram, speech, count)
         else:
             labelling = self.method.one_speaker(spectrogram, speech)
         return LabelledFrames.of(spectrogram, speech, labelling)
 
-    def _by_channel(self, audio: Audio, count: SpeakerCount, regions: Regions) -> LabelledFrames:
-        audio, samples = spooled(audio) if self.method.needs_samples else (audio, None)
-        channels, certain = self.filterbank.by_channel(audio), bool(audio.apart)
-        own = speech_by_channel(channels, self.detector, certain)
-        live = [channel for channel, speech in zip(channels, own, strict=False) if speech.any()]
-        if len(live) > 1:
-            if regions is not None:
-                own = within_regions(own, self._speech(channels[0], regions))
-            if frames := label_parties(self.method, channels, own, count, certain, audio.name):
-                return frames
-        # Powers add up whatever the channels' phases. A channel without speech would add only noise.
-        mix, *others = live or channels
-        for channel in others:
-            np.add(mix.power, channel.power, out=mix.power)
-        return self.label(replace(mix, samples=samples), self._speech(mix, regions), count)
+    def _read(self, audio: Audio) -> tuple[ChannelSet, ChannelSet]:
+        """The channels as this diarizer analyses them, and as its guide does."""
+        guide = self.guide or self
+        spectrograms = read_channels(audio, {self.filterbank, guide.filterbank}, self.method.needs_samples)
+        guides = ChannelSet.selected(audio, spectrograms[guide.filterbank], guide.detector)
+        if self.guide is None:
+            return guides, guides
+        return guides.analysed_as(spectrograms[self.filterbank], self.detector), guides
 
-    def _speech(self, spectrogram: Spectrogram, regions: Regions) -> Bools:
-        if regions is None:
-            return self.detector(spectrogram)
-        return spectrogram.clock.mask(regions, len(spectrogram.power))
+    def _mix_and_speech(self, channels: ChannelSet, regions: Regions) -> tuple[Spectrogram, Bools]:
+        mix = channels.mix
+        return mix, channels.speech() if regions is None else mix.clock.mask(regions, len(mix.power))
 
+    def _label_apart(
+        self, channels: ChannelSet, guides: ChannelSet, count: SpeakerCount, regions: Regions
+    ) -> LabelledFrames | None:
+        """None unless the channels hold different voices, or the user says that they do."""
+        told = bool(channels.audio.apart)
+        found = (self.guide or self)._parties(guides, regions, checked=not told)
+        if found is None or (not told and found.share_voices(count)):
+            return None
+        parties = self._parties(channels, regions, checked=False) if self.guide else found
+        if parties is None:
+            return None
+        if count.most is None or len(parties.signals) <= count.most:
+            return parties.label(count, found.are_crowded())
+        if told:
+            raise EigenturnError(
+                f"{channels.audio.name}: its channels hold {len(parties.signals)} speakers or more; "
+                "raise the count, or mix them"
+            )
+        return None
 
-def _enough(spectrogram: Spectrogram, speech: Bools) -> bool:
-    return bool(speech.sum() >= spectrogram.clock.frames(MIN_SPEECH))
+    def _parties(self, channels: ChannelSet, regions: Regions, checked: bool) -> Parties | None:
+        signals = channels.distinct()
+        if len(signals) < 2:
+            return None
+        own = own_speech(signals)
+        if own.any(1).sum() < 2 or (checked and not accounts_for_speech(own, signals, channels.kept())):
+            return None
+        if regions is not None:
+            own = within_regions(own, signals[0].clock.mask(regions, own.shape[1]))
+        speaking = np.flatnonzero(own.any(1))
+        return Parties(self.method, [signals[i] for i in speaking], own[speaking]) if len(speaking) else None

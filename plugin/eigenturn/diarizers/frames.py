@@ -8,8 +8,8 @@ import numpy as np
 from eigenturn.activity import Activity
 from eigenturn.diarizers.method import Labelling
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Floats
-from eigenturn.result import Diarization
+from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.result import ChannelUse, Diarization
 from eigenturn.turns import FrameClock, Seconds, Turn
 
 
@@ -21,16 +21,23 @@ class LabelledFrames:
     labelling: Labelling
     clock: FrameClock
     duration: Seconds
+    channel_of_speaker: Ints | None = None  # where the channels were diarized apart
 
     @classmethod
     def of(cls, spectrogram: Spectrogram, speech: Bools, labelling: Labelling) -> Self:
         activity = Activity.of_speech(speech, labelling.labels, labelling.error_probability)
         return cls(activity, labelling, spectrogram.clock, spectrogram.duration)
 
-    def result(self, uri: str) -> Diarization:
+    def result(self, uri: str, channels: ChannelUse | None = None) -> Diarization:
         labelling = self.labelling
         names: dict[int, str] = {}
         turns = self.clock.turns(self.activity, self.duration, names=names)
+        channels = channels or ChannelUse()
+        if self.channel_of_speaker is not None:
+            speakers = {names[label]: int(self.channel_of_speaker[label]) for label in names}
+            channels = replace(channels, mode="separate", speakers=speakers)
+        elif channels.mode == "single":
+            channels = replace(channels, speakers=dict.fromkeys(names.values(), channels.used[0]))
         embeddings = labelling.speaker_embeddings
         return Diarization(
             uri,
@@ -39,6 +46,7 @@ class LabelledFrames:
             labelling.confidence(),
             warnings=labelling.warnings,
             neural_seconds=labelling.neural_seconds,
+            channels=channels,
             speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
             projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,
         )

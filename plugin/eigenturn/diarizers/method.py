@@ -4,12 +4,20 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import distance_transform_cdt
 
+from eigenturn.activity import NOBODY
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.result import Confidence
 from eigenturn.turns import Seconds, SpeakerCount
+
+MIN_SPEECH = 0.5  # seconds; less than this is one speaker's
+
+
+def enough_speech(spectrogram: Spectrogram, speech: Bools) -> bool:
+    return bool(speech.sum() >= spectrogram.clock.frames(MIN_SPEECH))
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Labelling:
 
 
 class Method(ABC):
-    """A way to diarize. But for `one_speaker`, it is given at least half a second of speech."""
+    """A way to diarize. To `label`, `scatter` and `judge`, it is given `enough_speech`."""
 
     @property
     def needs_samples(self) -> bool:
@@ -54,9 +62,16 @@ class Method(ABC):
         """For speech that is too short to divide, or none."""
         return Labelling(np.zeros(speech.sum(), int))
 
-    def party(self, spectrogram: Spectrogram, speech: Bools) -> Ints:
-        """Labels for a channel that most likely holds one person."""
-        return np.zeros(speech.sum(), int)
+    def cautiously(self, spectrogram: Spectrogram, speech: Bools, caution: float) -> Labelling:
+        """For any amount of a channel's speech. Each further speaker needs `caution` log odds more."""
+        return self.one_speaker(spectrogram, speech)
+
+    def complete(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
+        """Give the speech frames that are NOBODY's to the speakers of the others."""
+        if (labels == NOBODY).all():
+            return self.one_speaker(spectrogram, speech)
+        nearest = distance_transform_cdt(labels == NOBODY, return_distances=False, return_indices=True)[0]
+        return Labelling(labels[nearest])
 
     def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         """Say what it can of someone else's labels."""

@@ -1,47 +1,169 @@
-"""Diarizing a recording that has a channel for each party."""
+"""Diarizing a recording whose channels hold different people."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from eigenturn.activity import Activity
+from eigenturn.activity import NOBODY, Activity
+from eigenturn.clustering.shared_voices import count_voices
+from eigenturn.diarizers.edit import Edit
 from eigenturn.diarizers.frames import LabelledFrames
-from eigenturn.diarizers.method import Method
-from eigenturn.errors import EigenturnError
-from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Ints
+from eigenturn.diarizers.method import Labelling, Method, enough_speech
+from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.speech.channels import Signal
 from eigenturn.turns import SpeakerCount
 
+# In log odds, for a second person on a channel: from that channel alone, and from the whole talk.
+CHANNEL_CAUTION = 4.0
+ONE_MORE_CAUTION = 2.0
+LEAST_PERSON = 2.0  # seconds; a smaller cluster is mostly scraps from the edit's cuts
+OWN_PERSON = 0.25  # of a cluster's speech on a second channel, from which that is a person and not mistakes
 
-def label_parties(
-    method: Method,
-    channels: Sequence[Spectrogram],
-    own: Sequence[Bools],
-    count: SpeakerCount,
-    certain: bool,
-    name: str,
-) -> LabelledFrames | None:
-    """Each channel's speakers. None where the count rules that out, unless it is `certain`."""
-    live = [(channel, speech) for channel, speech in zip(channels, own, strict=True) if speech.any()]
-    parts: list[Ints] = [np.zeros(speech.sum(), int) for _, speech in live]
-    if count.most is None or count.most > len(live):  # a call may be passed on to a colleague
-        finer = [method.party(channel, speech) for channel, speech in live]
-        parts = finer if _total(finer) <= (count.most or _total(finer)) else parts
-    if not live or count.clamp(_total(parts)) != _total(parts):
-        if certain and live:
-            raise EigenturnError(
-                f"{name}: its channels hold {_total(parts)} speakers; drop the count, or mix them"
+
+@dataclass(frozen=True)
+class Parties:
+    """`own` is each channel's own speech, (n_channels, n_frames). Every channel has some."""
+
+    method: Method
+    signals: Sequence[Signal]
+    own: Bools
+
+    def share_voices(self, count: SpeakerCount) -> bool:
+        """Whether a voice is on two channels. A count may say that voices which sound the same are not."""
+        scatter = self._together.scatter
+        if scatter is None:
+            return False
+        speakers = self._edit.gather(_numbered(self._apart))[scatter.frames]
+        voices, repeated = count_voices(scatter.vectors, speakers, self._edit.channels[scatter.frames])
+        return repeated > 0 and max(voices, len(self.signals)) - repeated >= count.least
+
+    def are_crowded(self) -> bool:
+        """Whether some channel clearly holds several people."""
+        if any(labelling.labels.any() for labelling in self._apart):
+            return True
+        extra = self._extra_speakers(self._together)
+        if extra == 1:
+            edit = self._edit
+            extra = self._extra_speakers(
+                self.method.cautiously(edit.spectrogram, edit.speech, ONE_MORE_CAUTION)
             )
+        return extra > 0
+
+    def label(self, count: SpeakerCount, crowded: bool) -> LabelledFrames:
+        """The count must allow a speaker for each channel."""
+        several = count.least > len(self.signals) or (crowded and count.most != len(self.signals))
+        if several and enough_speech(self._edit.spectrogram, self._edit.speech):
+            whole = self.method.label(self._edit.spectrogram, self._edit.speech, count)
+            return self._frames(whole, self._divided(whole, count))
+        return self._frames(self._together, [self._lone(index) for index in range(len(self.signals))])
+
+    @cached_property
+    def _edit(self) -> Edit:
+        return Edit.of(self.signals, self.own)
+
+    @cached_property
+    def _apart(self) -> list[Labelling]:
+        channels = zip(self.signals, self.own, strict=True)
+        return [
+            self.method.cautiously(signal.spectrogram, speech, CHANNEL_CAUTION) for signal, speech in channels
+        ]
+
+    @cached_property
+    def _together(self) -> Labelling:
+        """A channel alone hides how its people take turns, by which they are told apart too."""
+        edit = self._edit
+        labelling = self.method.cautiously(edit.spectrogram, edit.speech, 0)
+        if labelling.scatter is None and enough_speech(edit.spectrogram, edit.speech):
+            return replace(labelling, scatter=self.method.scatter(edit.spectrogram, edit.speech))
+        return labelling
+
+    def _extra_speakers(self, whole: Labelling) -> int:
+        """Beyond one on each channel."""
+        seconds = self._seconds_by_cluster(whole.labels)
+        homes = seconds.argmax(0)[seconds.max(0) >= LEAST_PERSON]
+        return len(homes) - len(np.unique(homes))
+
+    def _lone(self, channel: int) -> Labelling:
+        if not self._apart[channel].labels.any():
+            return self._apart[channel]
+        return self.method.label(self.signals[channel].spectrogram, self.own[channel], SpeakerCount(1, 1))
+
+    def _seconds_by_cluster(self, labels: Ints) -> Floats:
+        """(n_channels, n_clusters), from labels for the edit's speech."""
+        frames = np.zeros((len(self.signals), labels.max(initial=0) + 1), int)
+        np.add.at(frames, (self._edit.channels, labels), 1)
+        return frames * self._edit.spectrogram.clock.hop
+
+    def _divided(self, whole: Labelling, count: SpeakerCount) -> list[Labelling]:
+        """Each channel's part of the whole talk's clusters. It can mend their mistakes, and adds none."""
+        people = _people(self._seconds_by_cluster(whole.labels), count)
+        labellings = []
+        for channel, clusters in enumerate(people):
+            numbers = np.where(clusters, np.cumsum(clusters) - 1, NOBODY)
+            known = self._edit.scatter_to(channel, numbers[whole.labels], NOBODY)
+            labelling = self.method.complete(self.signals[channel].spectrogram, self.own[channel], known)
+            if not labelling.labels.any() and not self._apart[channel].labels.any():
+                labelling = self._apart[channel]
+            elif (errors := whole.error_probability) is not None:
+                labelling = replace(
+                    labelling, error_probability=self._edit.scatter_to(channel, errors, errors.mean())
+                )
+            labellings.append(labelling)
+        return labellings
+
+    def _frames(self, whole: Labelling, labellings: Sequence[Labelling]) -> LabelledFrames:
+        labels = _numbered(labellings)
+        errors = _error_probabilities(labellings)
+        embeddings = [own.speaker_embeddings for own in labellings if own.speaker_embeddings is not None]
+        whole = replace(
+            whole,
+            labels=self._edit.gather(labels),
+            error_probability=None if errors is None else self._edit.gather(errors),
+            speaker_embeddings=np.concatenate(embeddings) if embeddings else None,
+        )
+        activity = Activity.of_entries(
+            self.own.shape[1],
+            np.nonzero(self.own)[1],
+            np.concatenate(labels),
+            None if errors is None else np.concatenate(errors),
+        )
+        numbers = [signal.number for signal in self.signals]
+        channel_of_speaker = np.repeat(numbers, [own.labels.max() + 1 for own in labellings])
+        spectrogram = self._edit.spectrogram
+        return LabelledFrames(activity, whole, spectrogram.clock, spectrogram.duration, channel_of_speaker)
+
+
+def _numbered(labellings: Sequence[Labelling]) -> list[Ints]:
+    """The labels, with each channel's speakers after those of the one before."""
+    firsts = np.cumsum([0, *(labelling.labels.max() + 1 for labelling in labellings[:-1])])
+    return [labelling.labels + first for labelling, first in zip(labellings, firsts, strict=True)]
+
+
+def _people(seconds: Floats, count: SpeakerCount) -> Bools:
+    """Which clusters are a person on each channel, from their seconds there as (n_channels, n_clusters).
+
+    Every channel has its largest. Then, as the count allows, a cluster is one where most of it lies, and
+    where much of it does.
+    """
+    largest = seconds.argmax(1)[:, None] == np.arange(seconds.shape[1])
+    home = (seconds.argmax(0) == np.arange(len(seconds))[:, None]) & (seconds > 0)
+    likely = largest | ((home | (seconds > OWN_PERSON * seconds.sum(0))) & (seconds >= LEAST_PERSON))
+    ranked = np.lexsort([-seconds.ravel(), ~home.ravel(), ~likely.ravel(), ~largest.ravel()])
+    possible = int((largest | (seconds > 0)).sum())
+    people = np.zeros(seconds.size, bool)
+    people[ranked[: min(count.clamp(int(likely.sum())), possible)]] = True
+    return people.reshape(seconds.shape)
+
+
+def _error_probabilities(labellings: Sequence[Labelling]) -> list[Floats] | None:
+    """Speech that is too short to judge has its channel to vouch for it."""
+    if all(labelling.error_probability is None for labelling in labellings):
         return None
-    labels = np.concatenate([part + _total(parts[:index]) for index, part in enumerate(parts)])
-    first = channels[0]
-    all_speech = replace(first, power=np.concatenate([channel.power for channel in channels]))
-    labelling = method.judge(all_speech, np.concatenate(own), labels)
-    frames = np.concatenate([np.flatnonzero(speech) for speech in own])
-    activity = Activity.of_entries(len(first.power), frames, labels, labelling.error_probability)
-    return LabelledFrames(activity, labelling, first.clock, first.duration)
-
-
-def _total(parts: Sequence[Ints]) -> int:
-    return sum(int(part.max()) + 1 for part in parts)
+    return [
+        np.zeros(len(labelling.labels))
+        if labelling.error_probability is None
+        else labelling.error_probability
+        for labelling in labellings
+    ]

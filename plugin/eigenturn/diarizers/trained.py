@@ -3,20 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
+from eigenturn.activity import NOBODY
 from eigenturn.clustering.pruning import SECTION, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.confidence.scatter import Scatter, middles
-from eigenturn.diarizers.method import Labelling, Method
+from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.supervectors.embedder import pool
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import SpeakerCount
 
-PARTY_CAUTION = 4.0  # log odds
+CHANNEL_EVIDENCE = 3.0  # log odds; a channel holds one person far more often than a whole recording does
 RESEGMENTATION = Resegmentation(TurnModel(switch_cost=42, pause_switch_cost=8, min_turn=0.2), passes=1)
 
 
@@ -92,10 +95,25 @@ class TrainedMethod(Method):
         embeddings = self.embed(spectrogram, speech, wide=False)
         return Labelling(labels, speaker_embeddings=embeddings.speaker_embeddings(labels))
 
-    def party(self, spectrogram: Spectrogram, speech: Bools) -> Ints:
+    def cautiously(self, spectrogram: Spectrogram, speech: Bools, caution: float) -> Labelling:
+        if not enough_speech(spectrogram, speech):
+            return self.one_speaker(spectrogram, speech)
         embeddings = self.embed(spectrogram, speech)
-        labels = self.clustering.cautious(PARTY_CAUTION)(embeddings, SpeakerCount())
-        return np.repeat(labels, embeddings.segments.lengths)
+        labels = self.clustering.cautious(caution)(embeddings, SpeakerCount())
+        errors = self.error_probability(embeddings, labels, SpeakerCount())
+        if errors is not None:
+            errors = expit(logit(errors) - CHANNEL_EVIDENCE)
+        return labelling(embeddings, np.repeat(labels, embeddings.segments.lengths), errors)
+
+    def complete(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
+        known = labels != NOBODY
+        if not known.any():
+            return self.one_speaker(spectrogram, speech)
+        embeddings = self.embed(spectrogram, speech)
+        centres = pool(embeddings.vectors, embeddings.frames_by_speaker(labels))
+        nearest = np.repeat((embeddings.vectors @ centres.T).argmax(1), embeddings.segments.lengths)
+        labels = np.where(known, labels, nearest)
+        return Labelling(labels, speaker_embeddings=embeddings.speaker_embeddings(labels))
 
 
 def labelling(embeddings: SegmentEmbeddings, frame_labels: Ints, segment_errors: Floats | None) -> Labelling:

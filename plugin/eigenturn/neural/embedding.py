@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from eigenturn.audio import Spool
+from eigenturn.audio.samples import mono
 from eigenturn.errors import EigenturnError, blaming
-from eigenturn.features import WIDE_RATE
+from eigenturn.features import WIDE_RATE, Samples
 from eigenturn.formats.files import file_version
 from eigenturn.numeric.arrays import TINY, Floats
 from eigenturn.turns import Seconds
@@ -36,15 +36,14 @@ def embedding_version(source: str | os.PathLike[str]) -> tuple[object, ...]:
 
 
 def embed_stretch(
-    source: EmbeddingSource | None, samples: Spool | None, start: Seconds, end: Seconds
+    source: EmbeddingSource | None, samples: Sequence[Samples], start: Seconds, end: Seconds
 ) -> Floats:
-    if source is None or samples is None:
+    if source is None or not samples:
         raise EigenturnError("a neural embedding is needed: an ONNX file, or a SpeechBrain or pyannote model")
-    stretch = samples.read(start, end, WIDE_RATE)
+    stretch = mono(np.array([channel.read(start, end, WIDE_RATE) for channel in samples]))
     # Models fail on very short audio, and floor their log spectra, so that its level matters.
-    stretch = np.resize(stretch, max(len(stretch), SHORTEST)) * (
-        LEVEL / (stretch.std() + TINY) if len(stretch) else 0
-    )
+    gain = LEVEL / (stretch.std() + TINY) if len(stretch) else 0
+    stretch = gain * np.resize(stretch, max(len(stretch), SHORTEST))
     vector = np.ravel(load_embedding(source)(stretch))
     return vector if np.isfinite(vector).all() else np.zeros_like(vector)
 

@@ -1,111 +1,144 @@
-"""Whether each channel holds a party of its own, and when each speaks despite the others' bleed."""
+"""A channel's speech and energy, and the measures by which channels are compared and mixed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import distance_transform_cdt, maximum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import TINY, Bools, Floats
-from eigenturn.speech.smoothing import Smoothing
-from eigenturn.turns import FrameClock
+from eigenturn.turns import FrameClock, Seconds
 
 # In dB.
-APART = 14  # how far the balance between two channels must move from one party to the other
-MOST_BALANCE = 50
-LOUD = 15  # within this of a channel's loudest speech
-OVER_BLEED = 6  # what a channel's own speech must exceed the expected bleed by
+STEADY = 10  # channels whose balance moves less than this are one signal
+LOUD = 10  # within this of a channel's level
+CLEAN = 30  # of speech over background, beyond which no channel is better than another
 
-MOST_BETWEEN = 0.25  # of the speech may lie in neither channel, as overlaps do
-ECHO = 0.4  # seconds by which bleed may come late
-LINGER = 0.12  # seconds
-MOST_FRAMES = 20_000
-LEAST_SPEECH = 0.3  # seconds
+# In seconds.
+SYLLABLE = 0.1
+PHRASE = 1.0
+BACKGROUND_SPAN = 3.0
+LEAST_SPEECH = 0.3
 
-
-def speech_by_channel(
-    channels: Sequence[Spectrogram], detector: Callable[[Spectrogram], Bools], certain: bool
-) -> list[Bools]:
-    """Each channel's own speech; or nothing, unless `certain`, for two that hear the same talk."""
-    if not len(channels[0].power):
-        return []
-    clock, energies = channels[0].clock, np.array([_energy(channel) for channel in channels])
-    if not certain and np.ptp(np.percentile(_balance(energies), [0.5, 99.5])) < APART:
-        return []
-    heard = np.array([detector(channel) for channel in channels])
-    live = heard.sum(1) >= clock.frames(LEAST_SPEECH)
-    if live.sum() < 2:  # a dead channel, or one with only hum or music
-        return list(heard & live[:, None]) if certain or live.any() else []
-    loud = [
-        speech & (x > np.percentile(x[speech], 95) / 10 ** (LOUD / 10)) if speech.any() else speech
-        for x, speech in zip(energies, heard, strict=True)
-    ]
-    if not certain and not _two_sided(_balance(energies[:, np.any(loud, axis=0)])):
-        return []
-    return [_own(index, energies, heard, loud, clock) for index in range(len(channels))]
+ENERGY_FLOOR = 1e-9  # of the mean
+BURST_PERCENTILE = 99  # above which sound may be a cough or a knock
 
 
-def within_regions(own: Sequence[Bools], given: Bools) -> list[Bools]:
-    """Exactly the `given` frames; those that no channel claims go to the one that spoke nearest in time."""
-    nearest = np.array(
-        [
-            distance_transform_cdt(~speech) if speech.any() else np.full(len(given), len(given))
-            for speech in own
-        ]
-    ).argmin(0)
-    return [given & (speech | (nearest == index)) for index, speech in enumerate(own)]
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """One channel, with all the speech in it, whether its own or bleed from another."""
+
+    number: int
+    spectrogram: Spectrogram
+    speech: Bools
+
+    @property
+    def clock(self) -> FrameClock:
+        return self.spectrogram.clock
+
+    @property
+    def has_speech(self) -> bool:
+        return bool(self.speech.sum() >= self.clock.frames(LEAST_SPEECH))
+
+    @cached_property
+    def energy(self) -> Floats:
+        return _energy(self.spectrogram)
+
+    @cached_property
+    def level(self) -> float:
+        """Half of its speech's energy lies in frames above this, so that much faint bleed does not lower it.
+
+        Every measure is taken against the level, so a channel's gain does not matter.
+        """
+        energies = self.energy[self.speech]
+        weights = np.minimum(energies, np.percentile(energies, BURST_PERCENTILE))
+        return float(np.percentile(energies, 50, weights=weights, method="inverted_cdf"))
+
+    @cached_property
+    def loud(self) -> Bools:
+        return self.energy > self.level / power_ratio(LOUD)
+
+    @cached_property
+    def loud_speech(self) -> Bools:
+        return self.speech & self.loud
+
+    @cached_property
+    def loudest_sound(self) -> Bools:
+        """Whether or not it is speech."""
+        return self.energy > np.percentile(self.energy, BURST_PERCENTILE) / power_ratio(LOUD)
+
+    @cached_property
+    def background(self) -> float:
+        """The energy of the quietest moments near its speech."""
+        return float(minimum_filter1d(self.energy, self.clock.frames(BACKGROUND_SPAN))[self.speech].mean())
+
+    @property
+    def contrast(self) -> float:
+        """In dB."""
+        return min(float(10 * np.log10(self.level / self.background)), CLEAN)
+
+    @cached_property
+    def speech_share(self) -> float:
+        return float(self.speech[self.loudest_sound].mean())
+
+    def near_speech(self, reach: Seconds) -> Bools:
+        return maximum_filter1d(self.speech, 2 * self.clock.frames(reach) + 1)
+
+
+def are_one_signal(channels: Sequence[Spectrogram]) -> bool:
+    """As those of most stereo speech are. It takes no VAD to tell."""
+    first = _energy(channels[0])
+    return all(is_steady(_energy(channel) / first) for channel in channels[1:])
+
+
+def is_steady(balance: Floats) -> bool:
+    lowest, highest = np.percentile(balance, [0.5, 99.5])
+    return bool(highest < power_ratio(STEADY) * lowest)
+
+
+def mix(channels: Sequence[Spectrogram]) -> Spectrogram:
+    """Each band from the channel in which it is loudest, in the first one's memory.
+
+    Unlike a sum of samples, that ignores the channels' phases, and keeps its level where one drops out.
+    """
+    first, *others = channels
+    for channel in others:
+        np.maximum(first.power, channel.power, out=first.power)
+    return replace(first, samples=tuple(spool for channel in channels for spool in channel.samples))
+
+
+def mute_idle(signals: Sequence[Signal]) -> None:
+    """Silence each channel while only others have speech, so that its noise or music stays out of a mix."""
+    busy = [signal.near_speech(PHRASE) for signal in signals]
+    anyone = np.any(busy, axis=0)
+    for signal, own in zip(signals, busy, strict=True):
+        signal.spectrogram.power[anyone & ~own] = 0
+
+
+def likeness(first: Floats, second: Floats, clock: FrameClock) -> Floats:
+    """Around each frame, the correlation of two energies' rises and falls. One sound has nearly 1."""
+    changes = [rises(energy, clock) for energy in (first, second)]
+
+    def mean(values: Floats) -> Floats:
+        return uniform_filter1d(values, clock.frames(PHRASE))
+
+    spreads = np.abs(mean(changes[0] ** 2) * mean(changes[1] ** 2))
+    return mean(changes[0] * changes[1]) / np.sqrt(spreads + ENERGY_FLOOR)
+
+
+def power_ratio(decibels: float) -> float:
+    return float(10 ** (decibels / 10))
 
 
 def _energy(channel: Spectrogram) -> Floats:
-    total = channel.power @ (np.arange(channel.power.shape[1]) < channel.filterbank.narrow_bands).astype(
-        np.float32
-    )
-    return (
-        np.abs(uniform_filter1d(total.astype(float), channel.clock.frames(0.1))) + 1e-9 * total.mean() + TINY
-    )
+    power = channel.telephone_power().astype(float)
+    smoothed = np.abs(uniform_filter1d(power, channel.clock.frames(SYLLABLE)))
+    return smoothed + ENERGY_FLOOR * power.mean() + TINY
 
 
-def _balance(energies: Floats) -> Floats:
-    return np.clip(10 * np.log10(energies[0] / energies[1]), -MOST_BALANCE, MOST_BALANCE)
-
-
-def _two_sided(balance: Floats) -> bool:
-    """Most speech lies at one of two balances that are far apart; each channel's gain does not matter."""
-    cut = np.mean(np.percentile(balance, [0.5, 99.5]))
-    if not (balance > cut).any():
-        return False
-    low, high = np.median(balance[balance <= cut]), np.median(balance[balance > cut])
-    between = np.abs(balance - (low + high) / 2) < min((high - low) / 4, APART / 2)
-    return bool(high - low >= APART and between.mean() <= MOST_BETWEEN)
-
-
-def _own(index: int, energies: Floats, heard: Bools, loud: Sequence[Bools], clock: FrameClock) -> Bools:
-    energy, bleed, others = energies[index], np.zeros(energies.shape[1]), np.zeros(energies.shape[1], bool)
-    levels = np.array(
-        [np.median(x[own]) if own.any() else np.inf for x, own in zip(energies, loud, strict=True)]
-    )
-    leader = (energies / levels[:, None]).argmax(0)
-    for other in set(range(len(energies))) - {index}:
-        if (leads := loud[other] & (leader == other)).any():
-            bleed += _bleed(energy, energies[other], leads, clock)
-            others |= maximum_filter1d(heard[other], 2 * clock.frames(ECHO))
-    margin = 10 ** (OVER_BLEED / 10)
-    clear, explained = (
-        energy > margin * (bleed + np.percentile(energy, 10)),
-        others & (energy < margin * bleed),
-    )
-    votes = np.select([~heard[index], clear, explained], [-4, 2, -1], 0.2)
-    return Smoothing()(votes * clock.hop / 0.02, clock)
-
-
-def _bleed(energy: Floats, source: Floats, leads: Bools, clock: FrameClock) -> Floats:
-    """What `source` adds to `energy`, judged where it `leads`, at the delay with the steadiest ratio."""
-    frames = np.flatnonzero(leads)[:: 1 + leads.sum() // MOST_FRAMES]
-    delayed = np.minimum(frames + np.arange(clock.frames(ECHO) + 1)[:, None], len(energy) - 1)
-    low, middle = np.percentile(np.log(energy[delayed] / source[frames]), [10, 50], axis=1)
-    delay = int((middle - low).argmin())
-    # A room lets bleed linger.
-    lingering = maximum_filter1d(
-        source, 2 * clock.frames(LINGER / 2) + 1, origin=clock.frames(LINGER / 2) - 1
-    )
-    return np.exp(middle[delay]) * np.pad(lingering, (delay, 0))[: len(source)]
+def rises(energy: Floats, clock: FrameClock) -> Floats:
+    """The log energy's change from frame to frame, less the deepest silences, which would outweigh all."""
+    logs = np.log(energy + maximum_filter1d(energy, clock.frames(PHRASE)) / power_ratio(CLEAN))
+    return np.diff(logs, prepend=logs[0])

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
+from eigenturn.activity import NOBODY
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, one_hot, slices, unit_length
 from eigenturn.supervectors.embedder import pool, purity_weights
@@ -151,13 +152,18 @@ class SegmentEmbeddings:
         """What evidence beyond the supervectors adds to each cluster's log odds of being redundant."""
         return np.zeros(labels.max() + 1)
 
-    def speaker_embeddings(self, frame_labels: Ints) -> Floats:
-        """A unit vector of the telephone band for each speaker, from a label for each frame in a segment."""
+    def frames_by_speaker(self, frame_labels: Ints) -> Floats:
+        """(n_speakers, n_segments), from a speaker or NOBODY for each frame in a segment."""
         segment_of_frame = np.repeat(np.arange(len(self)), self.segments.lengths)
         shape = (frame_labels.max() + 1, len(self))
-        cells = np.ravel_multi_index((frame_labels, segment_of_frame), shape)
-        own_frames = np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(np.float32)
-        return pool(self.telephone, purity_weights(own_frames, self.segments.lengths.astype(np.float32)))
+        known = frame_labels != NOBODY
+        cells = np.ravel_multi_index((frame_labels[known], segment_of_frame[known]), shape)
+        return np.bincount(cells, minlength=math.prod(shape)).reshape(shape).astype(np.float32)
+
+    def speaker_embeddings(self, frame_labels: Ints) -> Floats:
+        """A unit vector of the telephone band for each speaker."""
+        lengths = self.segments.lengths.astype(np.float32)
+        return pool(self.telephone, purity_weights(self.frames_by_speaker(frame_labels), lengths))
 
     @cached_property
     def eigenvalues(self) -> tuple[Floats, Floats]:

@@ -1,0 +1,98 @@
+"""A recording's channels as spectrograms, and the mix of those that hold its speech."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from eigenturn.audio import Audio, Spool
+from eigenturn.audio.samples import mono
+from eigenturn.features import Analyser, Filterbank, Spectrogram
+from eigenturn.numeric.arrays import Bools
+from eigenturn.result import ChannelUse
+from eigenturn.speech.channels import Signal, are_one_signal, mix, mute_idle
+from eigenturn.speech.selection import Selection, select, with_speech
+
+MOST_CHANNELS = 16  # each takes 52 MB an hour, so more are mixed as they are read
+
+
+def read_channels(
+    audio: Audio, filterbanks: Collection[Filterbank], keep_samples: bool
+) -> dict[Filterbank, list[Spectrogram]]:
+    """Under each filterbank, a spectrogram for each channel; or only one, where they are mixed anyway."""
+    mixed = audio.apart is False or (audio.apart is None and audio.channels > MOST_CHANNELS)
+    count = 1 if mixed else audio.channels
+    analysers = {bank: [Analyser(bank, audio.rate) for _ in range(count)] for bank in filterbanks}
+    spools = [(Spool(audio.rate),) if keep_samples else () for _ in range(count)]
+    for block in audio.native_blocks:
+        for index, samples in enumerate([mono(block)] if mixed else block):
+            for spool in spools[index]:
+                spool.append(samples)
+            for line in analysers.values():
+                line[index].feed(samples)
+    return {
+        bank: [replace(analyser.finish(), samples=own) for analyser, own in zip(line, spools, strict=True)]
+        for bank, line in analysers.items()
+    }
+
+
+@dataclass
+class ChannelSet:
+    """The VAD runs on a channel when it is first needed. `mix` overwrites the channels, so it comes last."""
+
+    audio: Audio
+    spectrograms: Sequence[Spectrogram]
+    detector: Callable[[Spectrogram], Bools]
+    selection: Selection
+    _signals: dict[int, Signal] = field(default_factory=dict)
+
+    @classmethod
+    def selected(
+        cls, audio: Audio, spectrograms: Sequence[Spectrogram], detector: Callable[[Spectrogram], Bools]
+    ) -> Self:
+        numbers = list(range(len(spectrograms)))
+        channels = cls(audio, spectrograms, detector, Selection(numbers))
+        if len(numbers) > 1 and len(spectrograms[0].power):
+            if audio.apart:
+                channels.selection = with_speech(channels.kept())
+            elif not are_one_signal(spectrograms):
+                channels.selection = select(channels.kept(), audio.layout)
+        return channels
+
+    def analysed_as(
+        self, spectrograms: Sequence[Spectrogram], detector: Callable[[Spectrogram], Bools]
+    ) -> Self:
+        """The same selection."""
+        return type(self)(self.audio, spectrograms, detector, self.selection)
+
+    def kept(self) -> list[Signal]:
+        return [self._signal(number) for number in self.selection.kept]
+
+    def distinct(self) -> list[Signal]:
+        if len(self.selection.distinct) < 2:
+            return []
+        signals = [self._signal(number) for number in self.selection.distinct]
+        return [signal for signal in signals if signal.has_speech]
+
+    @cached_property
+    def mix(self) -> Spectrogram:
+        if len(self.selection.kept) > 1 and self.selection.distinct:
+            mute_idle(self.kept())
+        return mix([self.spectrograms[number] for number in self.selection.kept])
+
+    def speech(self) -> Bools:
+        """Of the mix."""
+        return self.kept()[0].speech if len(self.selection.kept) == 1 else self.detector(self.mix)
+
+    def use(self) -> ChannelUse:
+        """As it is if the channels are mixed."""
+        numbers = self.selection.kept if len(self.spectrograms) > 1 else range(self.audio.channels)
+        used = tuple(self.audio.first_channel + number for number in numbers)
+        reasons = {number: str(reason) for number, reason in self.selection.left_out.items()}
+        return ChannelUse("mixed" if len(used) > 1 else "single", used, reasons)
+
+    def _signal(self, number: int) -> Signal:
+        if number not in self._signals:
+            spectrogram = self.spectrograms[number]
+            self._signals[number] = Signal(number, spectrogram, self.detector(spectrogram))
+        return self._signals[number]

@@ -56,6 +56,12 @@ def cut(samples, turns, rate=16000):
     return np.concatenate([samples[round(turn.start * rate) : round(turn.end * rate)] for turn in turns])
 
 
+def beside_noise(samples):
+    """(n_samples, 2): loud noise on the left, which would drown these samples, on the right, in a mix."""
+    noise = np.random.default_rng(0).normal(0, 0.2, len(samples))
+    return np.stack([noise, 0.1 * samples], axis=1).astype(np.float32)
+
+
 def turns_by(speaker, turns):
     return [turn for turn in turns if turn.speaker == speaker]
 

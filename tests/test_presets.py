@@ -1,12 +1,15 @@
 import re
 from dataclasses import fields, is_dataclass
 
+import numpy as np
 import pytest
 import yaml
 
 import eigenturn
-from eigenturn.presets import config_file, load_diarizer
-from support import DEMO, SMALL_MODEL, run
+from eigenturn.audio import open_audio
+from eigenturn.evaluation.scoring import score
+from eigenturn.presets import DETECTORS, config_file, load_diarizer
+from support import DEMO, PRESETS, SMALL_MODEL, run
 
 
 def unstated(stage, node):
@@ -112,3 +115,44 @@ def test_a_model_that_cannot_change_the_turns_is_said(sample, options, said):
 def test_the_command_says_so_once(sample):
     result = run("diarize", sample, DEMO, "--config", "spectral", "--model", SMALL_MODEL, "--jobs", 1)
     assert (result.exit_code, result.stderr.count("spectral uses no trained model")) == (0, 1)
+
+
+def test_so_does_label(sample, tmp_path):
+    (tmp_path / "a.srt").write_text("1\n00:00:07,000 --> 00:00:08,000\nHello.\n")
+    result = run("label", sample, tmp_path / "a.srt", "--config", "bic", "--model", SMALL_MODEL)
+    assert (result.exit_code, result.stderr.count("bic uses no trained model")) == (0, 1)
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_any_preset_takes_any_vad(sample, sample_turns, preset, detector):
+    result = eigenturn.diarize(sample, config=preset, detector=detector)
+    rates = score(sample_turns, result.turns).rates()
+    assert rates["miss"] + rates["false alarm"] < 10
+
+
+@pytest.mark.parametrize("stereo", [False, True])
+def test_the_trained_vad_finds_the_same_speech_under_any_filterbank(tmp_path, demo, stereo):
+    trained = "detector: !new:eigenturn.speech.trained.TrainedDetector [!ref <model.speech>]"
+    first_half = np.arange(len(demo)) < len(demo) / 2
+    samples = np.stack([demo * first_half, demo * ~first_half]) if stereo else demo
+
+    def speech_by_the_millisecond(diarizer):
+        with open_audio(samples, 16000) as audio:
+            spectrogram, speech = diarizer.features_and_vad(audio, None)
+        assert len(speech) == len(spectrogram.power)
+        return np.repeat(speech, round(1000 * spectrogram.clock.hop))[: len(demo) // 16]
+
+    expected = speech_by_the_millisecond(load_diarizer("default", detector="trained"))
+    assert 0.5 < expected.mean() < 1
+    for diarizer in (
+        load_diarizer("spectral", detector="trained"),
+        load_diarizer(edited(tmp_path, "pca", "detector:", trained)),
+    ):
+        assert np.array_equal(speech_by_the_millisecond(diarizer), expected)
+
+
+def test_the_trained_method_refuses_another_filterbank(tmp_path):
+    other = "filterbank: !new:eigenturn.features.Filterbank [0.025, 0.01, 32, 8]"
+    with pytest.raises(eigenturn.EigenturnError, match=r"mine\.yaml: .*<model\.filterbank>"):
+        load_diarizer(edited(tmp_path, "default", "filterbank:", other))

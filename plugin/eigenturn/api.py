@@ -11,7 +11,7 @@ from eigenturn.formats.annotations import Annotations
 from eigenturn.formats.ids import recording_id
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer, model_warnings
-from eigenturn.result import Diarization, Source
+from eigenturn.result import Diarization
 from eigenturn.turns import Region, SpeakerCount, Turn
 
 Speech: TypeAlias = str | os.PathLike[str] | Iterable[Region | Turn]
@@ -60,8 +60,7 @@ def diarize(
     path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
     with open_audio(audio, sample_rate, channels) as opened:
         result = diarizer(opened, uri, count, _regions(speech, uri, path))
-    result = replace(result, warnings=model_warnings(config, model, detector) + result.warnings)
-    return replace(result, source=Source(path, channels)) if path else result
+    return replace(result, warnings=model_warnings(config, model, detector) + result.warnings, source=path)
 
 
 def _regions(speech: Speech | None, uri: str, audio: Path | None) -> list[Region] | None:

@@ -117,6 +117,12 @@ def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
     except EigenturnError as error:
         raise EigenturnError(f"{config}: {error}") from None
     if isinstance(diarizer.method, TrainedMethod):
+        own = stages.get("model")
+        if isinstance(own, Model) and own.filterbank != diarizer.filterbank:
+            raise EigenturnError(
+                f"{config}: the trained method needs the filterbank that its model was trained on; "
+                "set `filterbank: !ref <model.filterbank>`"
+            )
         return diarizer
     model = Model.load(weights)
     embedder = SpeakerEmbedder(model.filterbank, model.speakers)

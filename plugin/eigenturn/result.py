@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from eigenturn.audio import Channels
 from eigenturn.formats import writers
 from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds, Turn
@@ -52,14 +51,6 @@ class ChannelUse:
 
 
 @dataclass(frozen=True)
-class Source:
-    """The file that was diarized, and the choice of its channels."""
-
-    path: Path
-    channels: Channels
-
-
-@dataclass(frozen=True)
 class Diarization:
     """Who spoke when in one recording. `warnings` says where a request could not be met.
 
@@ -76,7 +67,7 @@ class Diarization:
     channels: ChannelUse = field(default_factory=ChannelUse, compare=False)
     speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
-    source: Source | None = field(default=None, compare=False, repr=False)
+    source: Path | None = field(default=None, compare=False, repr=False)  # the file that was diarized
 
     @property
     def speakers(self) -> list[str]:

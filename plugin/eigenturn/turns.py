@@ -94,6 +94,11 @@ class FrameClock:
             inside[self.frames(start) : self.frames(end)] = True
         return inside
 
+    def from_clock(self, values: Bools, clock: "FrameClock", n_frames: int) -> Bools:
+        """For each of our frames, the value of the other clock's frame that its centre lies in."""
+        theirs = ((np.arange(n_frames) + 0.5) * self.hop / clock.hop).astype(int)
+        return values[np.minimum(theirs, len(values) - 1)]
+
     def activity(self, turns: Iterable[Turn], n_frames: int) -> Activity:
         """Speakers are numbered in the order in which `turns` first names them."""
         regions: dict[str, list[Region]] = {}

@@ -88,8 +88,12 @@ def test_scoring_what_was_diarized(tmp_path):
 
 
 @pytest.mark.parametrize("sink", ["full disk", "closed pipe"])
-@pytest.mark.parametrize("arguments", [["diarize", DEMO], ["score", *[DEMO.with_suffix(".rttm")] * 2]])
-def test_output_that_cannot_be_written_gives_one_line(arguments, sink):
+@pytest.mark.parametrize("command", ["diarize", "label", "score"])
+def test_output_that_cannot_be_written_gives_one_line(command, sink, tmp_path):
+    (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello.\n")
+    reference = DEMO.with_suffix(".rttm")
+    inputs = {"diarize": [DEMO], "label": [DEMO, tmp_path / "a.srt"], "score": [reference, reference]}
+    arguments = [command, *inputs[command]]
     reader, writer = os.pipe()
     os.close(reader)
     with open("/dev/full", "wb") as full, open(writer, "wb") as pipe:

@@ -5,10 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+import soundfile
 
 import eigenturn
 from eigenturn.audio.wav import encode_wav
-from support import run
+from support import beside_noise, run
 
 
 def expected_lines(pcm):
@@ -52,3 +53,12 @@ def test_a_file(demo, tmp_path):
     (tmp_path / "a.wav").write_bytes(wav := encode_wav(demo, 16000))
     lines = run("stream", tmp_path / "a.wav").stdout.splitlines()
     assert list(map(json.loads, lines)) == expected_lines(wav[44:])
+
+
+def test_a_files_harmful_channel_is_left_out(demo, tmp_path):
+    stereo = beside_noise(demo)
+    soundfile.write(tmp_path / "both.wav", stereo, 16000)
+    soundfile.write(tmp_path / "speech.wav", stereo[:, 1], 16000)
+    expected = run("stream", tmp_path / "speech.wav").stdout
+    assert "SPEAKER_01" in expected
+    assert run("stream", tmp_path / "both.wav").stdout == expected

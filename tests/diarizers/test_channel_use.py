@@ -124,6 +124,14 @@ def test_so_it_is_under_a_vad_that_takes_music_for_speech(talk, music, options):
     assert diarize([talk.sum(0), music], **options).turns == diarize([talk.sum(0)], **options).turns
 
 
+@pytest.mark.parametrize("preset", ["spectral", "pca"])
+def test_a_classical_preset_with_the_trained_vad_keeps_parties_apart(readers, preset):
+    sides, turns = take_turns(readers[:2], [0, 1] * 4)
+    result = diarize(sides + hiss(sides), config=preset, detector="trained")
+    assert result.channels.speakers == {"SPEAKER_00": 0, "SPEAKER_01": 1}
+    assert ser(turns, result) < 1
+
+
 def test_another_systems_turns_are_judged_without_the_music(talk, truth, music):
     def judged(*rows):
         with open_audio(np.array(rows), 16000) as audio:

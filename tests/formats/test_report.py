@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -6,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 import eigenturn
 from eigenturn import Confidence, Diarization, Turn
-from support import DEMO, run
+from support import DEMO, beside_noise, run
 
 NAME = "<img src=x onerror=alert(1)> & #1?"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -109,6 +110,17 @@ def test_a_long_recording_is_played_from_a_file_whose_folders_stay_unnamed(page,
             page.set_input_files("input[type=file]", DEMO)
         duration = page.wait_for_function("() => document.querySelector('audio').duration").json_value()
         assert duration == pytest.approx(result.duration, abs=0.2)
+
+
+@pytest.mark.parametrize("channels", ["auto", 1])
+def test_the_player_has_the_channels_that_were_diarized(tmp_path, demo, channels):
+    def audio_address(samples, **options):
+        soundfile.write(tmp_path / "a.wav", samples, 16000)
+        html = eigenturn.diarize(tmp_path / "a.wav", **options).render("html")
+        return re.search(r'src="(data:audio[^"]+)"', html)[1]
+
+    stereo = beside_noise(demo[: 10 * 16000])
+    assert audio_address(stereo, channels=channels) == audio_address(stereo[:, 1])
 
 
 @pytest.mark.parametrize("seconds", [0, 0.7, 3])

@@ -14,7 +14,7 @@ import eigenturn
 from eigenturn.audio import read_samples
 from eigenturn.pyannote import SupervectorDiarization
 from eigenturn.pyannote.annotations import turns_of
-from support import DEMO, PRESETS, ROOT, write_protocol
+from support import DEMO, PRESETS, ROOT, SMALL_MODEL, write_protocol
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -77,3 +77,8 @@ def test_pyannotes_own_commands(tmp_path, sample):
     assert "sample" in (tmp_path / "Tiny.SpeakerDiarization.All.test.csv").read_text()
     (tuned,) = tmp_path.glob("config.Tiny*.yaml")
     assert len(Pipeline.from_pretrained(tuned)(sample, num_speakers=2).speaker_diarization.labels()) == 2
+
+
+def test_a_model_that_cannot_change_the_turns_is_said():
+    with pytest.warns(UserWarning, match="bic uses no trained model"):
+        SupervectorDiarization("bic", model=SMALL_MODEL)

@@ -16,7 +16,7 @@ from eigenturn.evaluation.scoring import score
 from eigenturn.model import BUNDLED
 from eigenturn.pyannote import SpeakerDiarization, SpectralClustering, SupervectorEmbedding
 from eigenturn.pyannote.annotations import annotation, turns_of
-from support import DEMO, ROOT, run
+from support import DEMO, ROOT, beside_noise, run
 
 
 def error(reference, output):
@@ -91,6 +91,15 @@ def test_short_clips_give_finite_embeddings(ours, demo, seconds):
 def test_mp3_by_path(ours, demo, demo_turns, tmp_path):
     soundfile.write(tmp_path / "a.mp3", demo, 16000)
     assert error(demo_turns, ours(tmp_path / "a.mp3")) < 5
+
+
+def test_a_harmful_channel_is_left_out(ours, demo, tmp_path):
+    stereo = beside_noise(demo[: 15 * 16000])
+    soundfile.write(tmp_path / "a.wav", stereo, 16000, "FLOAT")
+    expected = turns_of(ours(in_memory(stereo[:, 1])).speaker_diarization)
+    assert expected
+    with (tmp_path / "a.wav").open("rb") as file:
+        assert turns_of(ours({"audio": file}).speaker_diarization) == expected
 
 
 def test_the_fusion_weight_is_tuned(users_pipeline, demo, demo_turns, tmp_path):

@@ -1,9 +1,9 @@
 """Blocks of samples: checking, mixing and resampling them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -54,6 +54,13 @@ class Audio:
     @property
     def channels(self) -> int:
         return len(self.layout)
+
+    def only(self, numbers: Sequence[int]) -> Self:
+        """These channels, which must exist."""
+        if len(numbers) == self.channels:
+            return self
+        blocks = (block[list(numbers)] for block in self.native_blocks)
+        return replace(self, native_blocks=blocks, layout=tuple(self.layout[number] for number in numbers))
 
     def blocks(self, rate: int) -> Iterator[Floats]:
         """Mono."""
@@ -126,4 +133,6 @@ def whole_rate(rate: int | None, name: str) -> int:
 
 def check_length(seconds: Seconds, name: str) -> None:
     if seconds > MAX_HOURS * 3600:
-        raise EigenturnError(f"{name}: longer than {MAX_HOURS} hours; cut it in parts, or stream it")
+        raise EigenturnError(
+            f"{name}: longer than {MAX_HOURS} hours; cut it in parts, or pipe it to `stream`"
+        )

@@ -36,9 +36,8 @@ def open_audio(
         return
     rate, samples = whole_rate(sample_rate, name), channels_first(source)
     check_length(samples.shape[1] / rate, name)
-    blocks = (
-        as_floats(samples[:, part], name) for part in slices(samples.shape[1] * bool(len(samples)), BLOCK)
-    )
+    n_samples = samples.shape[1] if len(samples) else 0
+    blocks = (as_floats(samples[:, part], name) for part in slices(n_samples, BLOCK))
     yield _with_channels(Audio(name, rate, blocks, (Channel(),) * len(samples)), channels)
 
 
@@ -73,5 +72,4 @@ def _with_channels(audio: Audio, channels: Channels) -> Audio:
         return replace(audio, apart=APART[channels])
     if channels >= audio.channels:
         raise EigenturnError(f"{audio.name}: no channel {channels}; it has 0 to {audio.channels - 1}")
-    blocks = (block[channels : channels + 1] for block in audio.native_blocks)
-    return replace(audio, native_blocks=blocks, layout=(audio.layout[channels],), first_channel=int(channels))
+    return replace(audio.only([channels]), first_channel=int(channels))

@@ -13,7 +13,7 @@ from eigenturn.formats.writers import Format
 from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
-from eigenturn.result import Confidence, Diarization, Source
+from eigenturn.result import Confidence, Diarization
 from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
 
@@ -103,6 +103,6 @@ class Job:
                 result = diarizer(audio, task.uri, self.count, task.regions)
             else:
                 result = diarizer.judge(audio, task.uri, task.judged, task.regions)
-        result = replace(result, source=Source(task.path, self.channels))
+        result = replace(result, source=task.path)
         facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
         return Outcome(facts, result if self.format is None else result.render(self.format).encode())

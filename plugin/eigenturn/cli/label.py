@@ -11,7 +11,7 @@ from eigenturn.cli import options
 from eigenturn.cli.terminal import complain, emit
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.transcript_format import TranscriptFormat
-from eigenturn.presets import load_diarizer
+from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.turns import SpeakerCount
 
 
@@ -45,6 +45,8 @@ def label(
         folder.check(Path(output.name))
 
     diarizer = load_diarizer(config, model, embedding)
+    for warning in model_warnings(config, model, None):
+        complain(warning)
     with open_audio(audio, channels=options.channel_choice(channels)) as opened:
         result = diarizer(opened, uri_of(audio), count, None)
     for warning in result.warnings:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 from eigenturn.audio import open_live_audio
 from eigenturn.cli import options
 from eigenturn.cli.terminal import complain, emit_json
+from eigenturn.presets import load_diarizer
 from eigenturn.stream import Stream
 from eigenturn.turns import Turn
 
@@ -29,7 +31,10 @@ def stream(
     model: options.ModelPath = None,
 ) -> None:
     """Diarize audio as it arrives. Prints a JSON line for each stretch of speech once it is final."""
-    with open_live_audio(sys.stdin.buffer if str(source) == "-" else source, raw_rate) as audio:
+    is_stdin = str(source) == "-"
+    opener = partial(open_live_audio, sys.stdin.buffer if is_stdin else source, raw_rate)
+    is_whole = not is_stdin and source.is_file()
+    with load_diarizer("default", model).speech_channels(opener) if is_whole else opener() as audio:
         live = Stream(audio.rate, latency=latency, num_speakers=num_speakers, model=model)
         try:
             for block in audio.blocks(audio.rate):

@@ -12,6 +12,7 @@ from eigenturn.numeric.arrays import Bools
 from eigenturn.result import ChannelUse
 from eigenturn.speech.channels import Signal, are_one_signal, mix, mute_idle
 from eigenturn.speech.selection import Selection, select, with_speech
+from eigenturn.speech.trained import TrainedDetector
 
 MOST_CHANNELS = 16  # each takes 52 MB an hour, so more are mixed as they are read
 
@@ -38,12 +39,16 @@ def read_channels(
 
 @dataclass
 class ChannelSet:
-    """The VAD runs on a channel when it is first needed. `mix` overwrites the channels, so it comes last."""
+    """The VAD runs on a channel when it is first needed. `mix` overwrites the channels, so it comes last.
+
+    `for_vad` has the same channels under another filterbank, if the VAD needs that one.
+    """
 
     audio: Audio
     spectrograms: Sequence[Spectrogram]
     detector: Callable[[Spectrogram], Bools]
     selection: Selection
+    for_vad: "ChannelSet | None" = None
     _signals: dict[int, Signal] = field(default_factory=dict)
 
     @classmethod
@@ -62,8 +67,10 @@ class ChannelSet:
     def analysed_as(
         self, spectrograms: Sequence[Spectrogram], detector: Callable[[Spectrogram], Bools]
     ) -> Self:
-        """The same selection."""
-        return type(self)(self.audio, spectrograms, detector, self.selection)
+        """The same selection. A trained VAD goes on reading these channels, which have the model's bands."""
+        is_shared = spectrograms is self.spectrograms
+        for_vad = self if is_shared or isinstance(detector, TrainedDetector) else None
+        return type(self)(self.audio, spectrograms, detector, self.selection, for_vad)
 
     def kept(self) -> list[Signal]:
         return [self._signal(number) for number in self.selection.kept]
@@ -76,13 +83,17 @@ class ChannelSet:
 
     @cached_property
     def mix(self) -> Spectrogram:
+        if self.for_vad and self.for_vad.spectrograms is self.spectrograms:
+            return self.for_vad.mix  # they can be mixed only once
         if len(self.selection.kept) > 1 and self.selection.distinct:
             mute_idle(self.kept())
         return mix([self.spectrograms[number] for number in self.selection.kept])
 
     def speech(self) -> Bools:
         """Of the mix."""
-        return self.kept()[0].speech if len(self.selection.kept) == 1 else self.detector(self.mix)
+        if len(self.selection.kept) == 1:
+            return self.kept()[0].speech
+        return self._detect((self.for_vad or self).mix)
 
     def use(self) -> ChannelUse:
         """As it is if the channels are mixed."""
@@ -93,6 +104,13 @@ class ChannelSet:
 
     def _signal(self, number: int) -> Signal:
         if number not in self._signals:
-            spectrogram = self.spectrograms[number]
-            self._signals[number] = Signal(number, spectrogram, self.detector(spectrogram))
+            speech = self._detect((self.for_vad or self).spectrograms[number])
+            self._signals[number] = Signal(number, self.spectrograms[number], speech)
         return self._signals[number]
+
+    def _detect(self, spectrogram: Spectrogram) -> Bools:
+        speech = self.detector(spectrogram)
+        own = self.spectrograms[0]
+        if spectrogram.filterbank == own.filterbank:
+            return speech
+        return own.clock.from_clock(speech, spectrogram.clock, len(own.power))

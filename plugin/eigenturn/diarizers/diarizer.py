@@ -1,6 +1,7 @@
 """The path from audio to turns that every preset and every way in shares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,7 +30,7 @@ class Diarizer:
     """What a preset builds. Where `regions` of speech are given, they replace the detector, the VAD.
 
     The last two lend trained stages to a preset that has none: `guide` decides how channels are used, and
-    `speaker_embedder`, which has the guide's filterbank, gives the speakers' embeddings.
+    `speaker_embedder` gives the speakers' embeddings. That and a trained VAD read the guide's filterbank.
     """
 
     filterbank: Filterbank
@@ -89,6 +90,18 @@ class Diarizer:
     def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
         """The mix of the channels that hold the speech, and which frames that is."""
         return self._mix_and_speech(self._read(audio)[0], regions)
+
+    @contextmanager
+    def speech_channels(self, opener: Callable[[], AbstractContextManager[Audio]]) -> Iterator[Audio]:
+        """A recording less the channels that would harm its mix. If it has several, it is read twice."""
+        with opener() as audio:
+            if audio.channels < 2 or audio.apart is False:
+                yield audio
+                return
+            with one_thread():
+                used = self._read(audio)[0].use().used
+        with opener() as audio:
+            yield audio.only(used)
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> LabelledFrames:
         if enough_speech(spectrogram, speech):

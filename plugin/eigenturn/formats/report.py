@@ -18,7 +18,7 @@ from eigenturn.numeric.arrays import TINY
 from eigenturn.turns import Seconds
 
 if TYPE_CHECKING:
-    from eigenturn.result import Diarization, Projection, Source
+    from eigenturn.result import Diarization, Projection
 
 DOUBTFUL_TURN = 0.8  # confidence
 LONGEST_EMBEDDED = 3 * 3600  # seconds; browsers choke on more
@@ -37,7 +37,7 @@ def report_page(result: "Diarization") -> str:
         doubtful_below=DOUBTFUL_TURN,
         is_embedded=result.duration <= LONGEST_EMBEDDED,
         plots=result.projection and _plots(result.projection),
-        audio=result.source and _audio_address(result.source, result.duration),
+        audio=result.source and _audio_address(result.source, result.channels.used, result.duration),
     )
 
 
@@ -55,20 +55,17 @@ def _plots(projection: "Projection") -> dict[str, Any]:
     }
 
 
-def _audio_address(source: "Source", duration: Seconds) -> str:
-    """MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
+def _audio_address(source: Path, channels: Sequence[int], duration: Seconds) -> str:
+    """These channels as MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
     if duration > LONGEST_EMBEDDED:
-        return _link(source.path.name)  # the folders above it are nobody else's business
+        return _link(source.name)  # the folders above it are nobody else's business
     content = io.BytesIO()
-    with (
-        open_audio(source.path, channels=source.channels) as audio,
-        av.open(content, "w", "mp3") as container,
-    ):
+    with open_audio(source) as audio, av.open(content, "w", "mp3") as container:
         rate = 8000 if audio.rate <= 8000 else 16000
         stream: Any = container.add_stream(
             "libmp3lame", rate, {"compression_level": "9", "b": str(rate + 8000)}, layout="mono"
         )
-        for block in audio.blocks(rate):
+        for block in audio.only(channels).blocks(rate):
             container.mux(stream.encode(as_frame(block.clip(-1, 1), rate)))
         container.mux(stream.encode(None))
     return "data:audio/mpeg;base64," + base64.b64encode(content.getvalue()).decode()

@@ -8,7 +8,7 @@ from warnings import warn
 from pyannote.pipeline.parameter import Uniform
 
 from eigenturn.model import load_model
-from eigenturn.presets import load_diarizer
+from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.pyannote.annotations import annotation
 from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
 from eigenturn.pyannote.output import ConfidentOutput, OutputErrorRate, embedding_rows
@@ -40,7 +40,10 @@ class SupervectorDiarization(TakesEachArgumentOnce):
     ) -> None:
         super().__init__()
         weights, neural = (None if path is None else resolved(path) for path in (model, embedding))
-        self.diarizer = load_diarizer(resolved(config), weights, neural, budget, detector)
+        preset = resolved(config)
+        self.diarizer = load_diarizer(preset, weights, neural, budget, detector)
+        for warning in model_warnings(preset, weights, detector):
+            warn(warning, stacklevel=2)
         self.dimension = load_model(weights).speakers.telephone.dimension
         self.diarizer.method.check(SpeakerCount())
         self.paths = {name: path for name, (path, *_) in TUNABLE.items() if has_setting(self.diarizer, path)}

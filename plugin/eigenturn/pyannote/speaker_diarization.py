@@ -101,6 +101,7 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
             cache_dir,
         )
         self.kind, self.ubm, self.trained, self.clustering_name = kind, ubm, load_model(weights), clustering
+        self.guide = load_diarizer("default", weights)  # it chooses among a recording's channels
         if clustering in OUR_CLUSTERINGS:
             self.clustering = OUR_CLUSTERINGS[clustering]()
         if clustering == "VBxClustering":
@@ -141,9 +142,9 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
             self.clustering.method().check(
                 SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
             )
-        with open_file(file) as audio:
+        with self.guide.speech_channels(partial(open_file, file)) as audio:
             samples = np.concatenate([np.zeros(0, np.float32), *audio.blocks(WIDE_RATE)])
-        # Decoded once: the stock pipeline would seek in the file for every chunk, which fails on MP3.
+        # Decoded whole: the stock pipeline would seek in the file for every chunk, which fails on MP3.
         waveform = torch.from_numpy(np.pad(samples, (0, not len(samples))))[None]
         decoded = {name: file[name] for name in file if name == "annotation" or name.startswith(CACHE)}
         decoded |= {"uri": file.get("uri", "audio"), "waveform": waveform, "sample_rate": WIDE_RATE}

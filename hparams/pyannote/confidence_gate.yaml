@@ -1,4 +1,4 @@
-# Our default preset, with a confidence. Add a fallback, and the doubtful recordings go there.
+# Our default preset, with a confidence. Add a fallback, and the recordings that the gate rejects go there.
 pipeline:
   name: eigenturn.pyannote.ConfidenceGate
   params:

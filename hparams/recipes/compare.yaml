@@ -9,7 +9,7 @@ skip_prep: false
 # Without one, the systems that need it are left out.
 embedding: null
 
-reference_speech: true  # false: the detector's, for all systems alike
+reference_speech: true  # false: the VAD's, for all systems alike
 num_speakers: null  # a number, or reference
 min_speakers: null
 max_speakers: null

@@ -5,7 +5,7 @@ protocol: null  # a pyannote.database protocol, whose database.yml is in the dat
 output_folder: !PLACEHOLDER
 skip_prep: false
 
-reference_speech: false  # take the speech from the references, in place of the detector
+reference_speech: false  # take the speech from the references, in place of the VAD
 num_speakers: null  # a number, or reference
 min_speakers: null
 max_speakers: null

@@ -42,9 +42,9 @@ def diarize(
         max_speakers: An upper bound on it.
         config: A preset's name, or a hyperpyyaml file.
         model: A trained model's file or folder, in place of the bundled one.
-        speech: Where speech is, in place of the detector: an RTTM file, a folder of them,
+        speech: Where speech is, in place of the VAD: an RTTM file, a folder of them,
             turns, or (start, end) pairs in seconds.
-        detector: A speech detector in place of the preset's: trained, energy or transient.
+        detector: A voice activity detector (VAD) in place of the preset's: trained, energy or transient.
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
             from 16 kHz samples to a vector.
         budget: The largest share of the recording that may go through the embedding.

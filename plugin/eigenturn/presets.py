@@ -101,7 +101,7 @@ def _reads_model(config: Path, _changed: object) -> bool:
 @lru_cache(maxsize=8)
 def _detector(name: str, weights: Path, _changed: object) -> Detector:
     if name not in DETECTORS:
-        raise EigenturnError(f"{name}: not a speech detector; there are {', '.join(DETECTORS)}")
+        raise EigenturnError(f"{name}: not a VAD; there are {', '.join(DETECTORS)}")
     return DETECTORS[name](Model.load(weights))
 
 

@@ -33,7 +33,7 @@ Results = dict[str, list[DerComponents]]
 
 
 class Bench:
-    """Every system hears the same speech, as the transient-robust detector finds it, and finds the count."""
+    """Every system gets the same speech, as the transient-robust VAD finds it, and finds the count."""
 
     def __init__(self, casts: Sequence[Cast], noises: Noises, model: str | None) -> None:
         self.casts, self.noises, self.model = casts, noises, load_model(model)
@@ -187,4 +187,4 @@ def _detectors(bench: Bench, conditions: Mapping[str, Mapping[str, float]]) -> S
             )
         axes.set(title=f"{kind} over babble", xlabel="False alarms, %", ylabel="Speech found, %")
     panels[0].legend(loc="lower right")
-    return "Speech detectors", markdown(["Mean area under the ROC curve", *conditions], rows.values()), figure
+    return "VADs", markdown(["Mean area under the ROC curve", *conditions], rows.values()), figure

@@ -53,7 +53,7 @@ def position(page):
     return page.evaluate("document.querySelector('audio').currentTime")
 
 
-def test_the_index_leads_to_the_most_doubtful_first(page, reports):
+def test_the_index_leads_to_the_least_certain_first(page, reports):
     page.goto((reports / "index.html").as_uri())
     assert [text.strip() for text in page.locator("td:first-child").all_inner_texts()] == [
         "broken",
@@ -86,14 +86,14 @@ def test_the_timeline_seeks_by_mouse_and_keyboard(page, reports):
     assert not page.evaluate("document.querySelector('audio').paused")
 
 
-def test_doubtful_turns_are_marked_and_names_stay_text(page, tmp_path):
+def test_uncertain_turns_are_marked_and_names_stay_text(page, tmp_path):
     turns = (Turn(1, 2, NAME, 0.99), Turn(3, 4, "</script>", 0.4))
     Diarization("a", 9, turns, Confidence(2, 0.3)).write(tmp_path / "a.html")
     page.goto((tmp_path / "a.html").as_uri())
     assert page.locator(".names div").all_inner_texts() == [NAME, "</script>"]
-    assert page.locator(".turn.doubtful").get_attribute("data-start") == "3"
+    assert page.locator(".turn.uncertain").get_attribute("data-start") == "3"
     assert page.get_by_role("button").all_inner_texts() == ["0:03 · 40%"]
-    assert "Doubtful" in page.inner_text(".verdict")
+    assert "Uncertain" in page.inner_text(".verdict")
 
 
 def test_a_long_recording_is_played_from_a_file_whose_folders_stay_unnamed(page, tmp_path, monkeypatch):

@@ -21,14 +21,14 @@ def gate():
     return ConfidenceGate(fallback=SupervectorDiarization("pca"))
 
 
-def test_a_dialogue_a_monologue_and_silence_are_not_doubtful(gate, demo, demo_turns):
+def test_a_dialogue_a_monologue_and_silence_pass_the_gate(gate, demo, demo_turns):
     for samples in (demo, cut(demo, turns_by("john", demo_turns)), np.zeros(32000)):
         output, expected = gate(as_file(samples)), eigenturn.diarize(as_file(samples))
         assert (output.escalated, output.confidence) == (False, expected.confidence)
         assert tuple(turns_of(output.speaker_diarization)) == expected.turns
 
 
-def test_a_doubtful_recording_goes_to_the_fallback(gate, sample_samples):
+def test_a_rejected_recording_goes_to_the_fallback(gate, sample_samples):
     noisy = sample_samples + np.random.default_rng(0).normal(0, sample_samples.std(), len(sample_samples))
     output = gate(as_file(noisy), num_speakers=2)
     assert output.serialize()["escalated"]

@@ -19,7 +19,7 @@ from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
 @dataclass(frozen=True)
 class Task:
-    """`regions` replace the detector. `judged` are another system's turns, which replace diarizing."""
+    """`regions` replace the VAD. `judged` are another system's turns, which replace diarizing."""
 
     path: Path
     uri: str

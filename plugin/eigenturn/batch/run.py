@@ -28,7 +28,7 @@ class Row:
 class Batch:
     """`notify` is called with each row once it is done, and again if it is then rejected or fails.
 
-    `speech` replaces the detector. `judged` holds another system's turns, to judge in place of diarizing.
+    `speech` replaces the VAD. `judged` holds another system's turns, to judge in place of diarizing.
     """
 
     job: Job

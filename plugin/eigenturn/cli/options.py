@@ -22,7 +22,7 @@ ModelPath = Annotated[
 ]
 Speech = Annotated[
     Path | None,
-    typer.Option(metavar="RTTM_OR_FOLDER", help="Your own speech regions, in place of the detector."),
+    typer.Option(metavar="RTTM_OR_FOLDER", help="Your own speech regions, in place of the VAD."),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Also replace files that eigenturn did not write.")
@@ -42,7 +42,7 @@ Budget = Annotated[
     typer.Option(help="The largest share of a recording, 0 to 1, that goes through the embedding."),
 ]
 Detector = Annotated[
-    str | None, typer.Option(help=f"A speech detector in place of the preset's: {', '.join(DETECTORS)}.")
+    str | None, typer.Option(help=f"A VAD in place of the preset's: {', '.join(DETECTORS)}.")
 ]
 Channels = Annotated[
     str,

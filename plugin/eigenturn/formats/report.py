@@ -20,7 +20,7 @@ from eigenturn.turns import Seconds
 if TYPE_CHECKING:
     from eigenturn.result import Diarization, Projection
 
-DOUBTFUL_TURN = 0.8  # confidence
+LOW_CONFIDENCE = 0.8  # of a turn
 LONGEST_EMBEDDED = 3 * 3600  # seconds; browsers choke on more
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#7a5cc7", "#b8860b", "#56b4e9", "#6b6b6b")
 
@@ -33,8 +33,8 @@ def report_page(result: "Diarization") -> str:
         **result.to_dict(),
         talk=talk,
         colours={speaker: COLOURS[index % len(COLOURS)] for index, speaker in enumerate(talk)},
-        doubtful=[t for t in result.turns if t.confidence is not None and t.confidence < DOUBTFUL_TURN],
-        doubtful_below=DOUBTFUL_TURN,
+        uncertain=[t for t in result.turns if t.confidence is not None and t.confidence < LOW_CONFIDENCE],
+        low_confidence=LOW_CONFIDENCE,
         is_embedded=result.duration <= LONGEST_EMBEDDED,
         plots=result.projection and _plots(result.projection),
         audio=result.source and _audio_address(result.source, result.channels.used, result.duration),

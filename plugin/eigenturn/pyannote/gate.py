@@ -19,7 +19,7 @@ COUNTS = ("num_speakers", "min_speakers", "max_speakers")
 
 
 class ConfidenceGate(TakesEachArgumentOnce):
-    """Judges each recording first, then runs `pipeline`, or `fallback` if there is one and it is doubtful.
+    """Judges each recording first, then runs `pipeline`, or `fallback` if there is one and the gate objects.
 
     Each is a pipeline, its config, or a path to that. `pipeline` is our default preset unless given.
     """
@@ -63,8 +63,8 @@ class ConfidenceGate(TakesEachArgumentOnce):
         )
         first = judge.apply(file, **shared)
         confidence = first.confidence
-        doubtful = confidence.spectral_ratio is not None and self.gate.objection(confidence) is not None
-        escalated = doubtful and self.fallback is not None
+        rejected = confidence.spectral_ratio is not None and self.gate.objection(confidence) is not None
+        escalated = rejected and self.fallback is not None
         chosen: Any = self.fallback if escalated else self.pipeline
         if chosen is judge:
             return first

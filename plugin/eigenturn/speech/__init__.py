@@ -1,1 +1,1 @@
-"""Speech detectors: each takes a spectrogram and says which frames hold speech."""
+"""Voice activity detectors (VADs): each takes a spectrogram and says which frames hold speech."""

@@ -134,7 +134,7 @@ def _in_own_numbering(matches: dict[Part, Match]) -> dict[Part, Match]:
 
 
 def _assign_words(words: Sequence[Part], matches: Mapping[Part, Match]) -> None:
-    """A word that the turns leave in doubt goes with the words around it in its phrase.
+    """A word that the turns do not decide goes with the words around it in its phrase.
 
     Where those differ, it goes with the one before unless it leans toward the other.
     """

@@ -30,8 +30,8 @@ class Cue:
 
 def split_lines(text: str) -> tuple[list[str], list[str]]:
     """The lines, and what ends each."""
-    pieces = LINE_BREAK.split(text)
-    return pieces[::2], [*pieces[1::2], ""]
+    alternating = LINE_BREAK.split(text)
+    return alternating[::2], [*alternating[1::2], ""]
 
 
 def is_webvtt(text: str) -> bool:

@@ -25,7 +25,7 @@ def vtt(segments: Sequence[Segment]) -> str:
     )
 
 
-def by_speaker(segment: Segment) -> list[Sequence[Part]]:
+def _by_speaker(segment: Segment) -> list[Sequence[Part]]:
     """Its words, cut where the speaker changes. A segment that cannot or need not be cut comes whole."""
     words = [word for word in segment.words if word.text]
     runs = split_between(words, lambda before, word: before.speaker != word.speaker)
@@ -38,7 +38,7 @@ def by_speaker(segment: Segment) -> list[Sequence[Part]]:
 
 def _cues(segments: Sequence[Segment]) -> Iterator[Part]:
     for segment in segments:
-        for run in by_speaker(segment):
+        for run in _by_speaker(segment):
             for parts in _short_enough(run) if segment.is_word_list else [run]:
                 if text := "".join(part.text for part in parts).strip():
                     timed = [part for part in parts if part.is_timed] or parts

@@ -58,12 +58,12 @@ class JsonSource:
                 space = style["indent"] or style["colon"].partition(":")[2]
                 edits.append((place, place, f',{space}"speaker"{style["colon"]}{name}'))
 
-        pieces = []
+        spliced = []
         copied = 0
         for first, stop, new in sorted(edits):
-            pieces += [self._text[copied:first], new]
+            spliced += [self._text[copied:first], new]
             copied = stop
-        return "".join([*pieces, self._text[copied:]])
+        return "".join([*spliced, self._text[copied:]])
 
     def _remember(self, entry: Entry) -> Entry:
         self._objects.append(entry)

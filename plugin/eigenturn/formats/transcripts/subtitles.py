@@ -99,17 +99,17 @@ class Subtitles:
         stamps = list(markup.WORD_TIME.finditer(text)) if self.format == TranscriptFormat.VTT else []
         times = [start, *(seconds(stamp[1]) for stamp in stamps), end]
         cuts = [0, *(stamp.end() for stamp in stamps), len(text)]
-        pieces = [text[first:stop] for first, stop in pairwise(cuts)]
+        raw_words = [text[first:stop] for first, stop in pairwise(cuts)]
         words = [
-            Part(markup.MARKUP.sub("", piece), *span)
-            for piece, span in zip(pieces, pairwise(times), strict=True)
+            Part(markup.MARKUP.sub("", raw), *span)
+            for raw, span in zip(raw_words, pairwise(times), strict=True)
         ]
         segment = Segment("".join(word.text for word in words), start, end, name, words if stamps else ())
         self.segments.append(segment)
 
         stretches: list[list[tuple[str, Part]]] = [[]]
-        for piece, part in zip(pieces, segment.words or [segment], strict=True):
-            same_line, *next_lines = piece.split("\n")
+        for raw, part in zip(raw_words, segment.words or [segment], strict=True):
+            same_line, *next_lines = raw.split("\n")
             stretches[-1].append((same_line, part))
             stretches += [[(line, part)] for line in next_lines]
         return [

@@ -18,7 +18,7 @@ def as_file(samples):
 
 @pytest.fixture(scope="module")
 def gate():
-    return ConfidenceGate(fallback=SupervectorDiarization("pca"))
+    return ConfidenceGate(fallback=SupervectorDiarization("pca", detector="trained"))
 
 
 def test_a_dialogue_a_monologue_and_silence_pass_the_gate(gate, demo, demo_turns):
@@ -33,9 +33,9 @@ def test_a_rejected_recording_goes_to_the_fallback(gate, sample_samples):
     output = gate(as_file(noisy), num_speakers=2)
     assert output.serialize()["escalated"]
     assert output.confidence.expected_error > 0.1
-    assert (
-        tuple(turns_of(output.speaker_diarization)) == eigenturn.diarize(as_file(noisy), config="pca").turns
-    )
+    expected = eigenturn.diarize(as_file(noisy), config="pca", detector="trained")
+    assert expected.turns
+    assert tuple(turns_of(output.speaker_diarization)) == expected.turns
 
 
 def test_it_wraps_the_stock_pipeline_by_its_folder(users_pipeline, demo):

@@ -5,7 +5,8 @@ import pytest
 
 from eigenturn import EigenturnError
 from eigenturn.data.acoustics import Sounds
-from eigenturn.data.simulation import Scene, Timing, simulate
+from eigenturn.data.simulation import Timing, simulate
+from eigenturn.data.talkers import Scene
 from eigenturn.data.speakers import Take, find_speakers
 from eigenturn.data.voices import Voice
 from eigenturn.turns import FrameClock
@@ -26,7 +27,7 @@ def talk(pair, seconds, seed=0, **scene):
 
 @pytest.mark.parametrize("speed_spread", [0, 0.15])
 def test_the_reference_holds_all_the_sound(pair, speed_spread):
-    conversation = talk(pair, 20, bed_snr=None, speed_spread=speed_spread)
+    conversation = talk(pair, 20, noise_snr=None, speed_spread=speed_spread)
     regions = [(turn.start, turn.end) for turn in conversation.turns]
     inside = FrameClock(1 / 16000).mask(regions, len(conversation.samples))
     assert 0.5 < inside.mean() < 0.95
@@ -44,7 +45,7 @@ def test_no_audio_is_used_twice(pair, seed):
 
 
 def test_the_noise_is_at_the_level_asked_for(pair):
-    conversation = talk(pair, 20, bed_snr=10, level_spread=0)
+    conversation = talk(pair, 20, noise_snr=10, level_spread=0)
     inside = FrameClock(1 / 16000).mask(
         [(t.start, t.end) for t in conversation.turns], len(conversation.samples)
     )

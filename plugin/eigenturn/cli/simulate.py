@@ -43,6 +43,7 @@ def simulate(
     from eigenturn.data import simulation
     from eigenturn.data.acoustics import Sounds
     from eigenturn.data.speakers import find_speakers
+    from eigenturn.data.talkers import Scene
     from eigenturn.data.voices import RATE, Voice
 
     files = find_speakers(voices, leave_out=output_dir)
@@ -59,7 +60,7 @@ def simulate(
         return loaded.one_sitting()
 
     sounds = Sounds.background(noise, np.random.default_rng(seed))
-    timing, scene = simulation.Timing(turn=turn), simulation.Scene(room, telephone, bed_snr=snr)
+    timing, scene = simulation.Timing(turn=turn), Scene(room, telephone, noise_snr=snr)
     folder, rate = OutputFolder(output_dir, overwrite), NARROW_RATE if telephone else RATE
     for index in range(conversations):
         rng, name = np.random.default_rng([seed, index]), f"conversation{index:03d}"

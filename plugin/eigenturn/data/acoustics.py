@@ -1,6 +1,6 @@
 """What happens to speech on its way to a recording: rooms, microphones, lines and noise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -21,57 +21,77 @@ HERTZ = np.linspace(0, RATE / 2, 257)
 
 SOUND_LENGTH = 12 * RATE
 ROOM_LENGTH = 3 * RATE // 4
-BED_FOLDERS = ("babble", "office")
 
 
 @dataclass(frozen=True)
 class Sounds:
-    """`stationary_noises` lie under a whole recording, `events` come and go; both are at unit power."""
+    """Noises at unit power, and room impulse responses. `events` come and go, and include the `music`."""
 
     stationary_noises: Sequence[Floats]
     events: Sequence[Floats]
     rooms: Sequence[Floats]
+    music: Sequence[Floats] = ()
 
     @classmethod
-    def gather(cls, folder: str | Path | None, crowd: Sequence[Voice], rng: Generator, variety: int) -> Self:
+    def gather(
+        cls,
+        folder: str | Path | None,
+        crowd: Sequence[Voice],
+        rng: Generator,
+        variety: int,
+        leave_out: Collection[str] = (),
+    ) -> Self:
         """`variety` synthetic sounds of each kind, babble made of `crowd`, and a folder's recordings.
 
-        In the folder, `rooms` holds impulse responses, `babble` and `office` stationary noises, and the
-        rest events.
+        In the folder, `rooms` holds impulse responses, `babble` and `office` stationary noises, `music`
+        music, and the rest events. `leave_out` names files there, without their endings.
         """
-        stationary_noises = [
-            make(rng, SOUND_LENGTH) for make in (noises.hiss, noises.hiss, noises.hum) for _ in range(variety)
-        ]
-        stationary_noises += [_babble(crowd, rng) for _ in range(variety if crowd else 0)]
-        makers = (noises.gusts, noises.impacts, noises.impacts, noises.tones, noises.melody)
-        events = [make(rng, SOUND_LENGTH) for make in makers for _ in range(variety)]
+
+        def made(*makers: Callable[[Generator, int], Floats]) -> list[Floats]:
+            return [_unit_power(make(rng, SOUND_LENGTH)) for make in makers for _ in range(variety)]
+
+        stationary = made(noises.hiss, noises.hiss, noises.hum, noises.office)
+        events = made(noises.gusts, noises.impacts, noises.impacts, noises.tones)
+        music = made(noises.melody)
         rooms = [_synthetic_room(rng) for _ in range(variety)]
-        if folder is not None and not files_below(Path(folder)):
-            raise EigenturnError(f"{folder}: not a folder with audio files")
-        for file in files_below(Path(folder)) if folder is not None else []:
-            sound = read_samples(file, RATE)
-            if not sound.any():
-                continue
-            if file.parent.name == "rooms":
+        if crowd:
+            stationary += [_unit_power(_babble(crowd, rooms, rng)) for _ in range(2 * variety)]
+        for kind, sound in _recordings(folder, leave_out):
+            if kind == "rooms":
                 rooms.append(sound[max(0, np.abs(sound).argmax() - 16) :][:ROOM_LENGTH])
-                continue
-            # Recordings are few, so each piece also serves at other speeds.
-            for start in range(0, len(sound), SOUND_LENGTH):
-                piece = np.resize(sound[max(0, min(start, len(sound) - SOUND_LENGTH)) :], SOUND_LENGTH)
-                versions = [piece, *(read_samples(piece, RATE, rate) for rate in (12000, 20000))]
-                (stationary_noises if file.parent.name in BED_FOLDERS else events).extend(versions)
-        return cls(
-            [_unit_power(bed) for bed in stationary_noises], [_unit_power(event) for event in events], rooms
-        )
+            else:
+                {"babble": stationary, "office": stationary, "music": music}.get(kind, events).extend(
+                    _excerpts(sound)
+                )
+        return cls(stationary, events + music, rooms, music)
 
     @classmethod
     def background(cls, folder: str | Path | None, rng: Generator) -> Self:
         """A folder's noises, all as stationary ones, and its rooms; synthetic ones where it has none."""
         own = cls.gather(folder, [], rng, variety=0)
-        stationary_noises = [*own.stationary_noises, *own.events] or [
+        stationary = [*own.stationary_noises, *own.events] or [
             _unit_power(noises.hiss(rng, SOUND_LENGTH)) for _ in range(8)
         ]
-        return cls(stationary_noises, [], own.rooms or [_synthetic_room(rng) for _ in range(8)])
+        return cls(stationary, [], own.rooms or [_synthetic_room(rng) for _ in range(8)])
+
+
+def _recordings(folder: str | Path | None, leave_out: Collection[str]) -> Iterator[tuple[str, Floats]]:
+    """Each file's samples, after the name of the folder that it is in."""
+    if folder is None:
+        return
+    if not (files := files_below(Path(folder))):
+        raise EigenturnError(f"{folder}: not a folder with audio files")
+    for file in files:
+        if file.stem not in leave_out and (sound := read_samples(file, RATE)).any():
+            yield file.parent.name, sound
+
+
+def _excerpts(sound: Floats) -> Iterator[Floats]:
+    """Recordings are few, so each excerpt also serves at other speeds."""
+    for start in range(0, len(sound), SOUND_LENGTH):
+        excerpt = np.resize(sound[max(0, min(start, len(sound) - SOUND_LENGTH)) :], SOUND_LENGTH)
+        for rate in (RATE, 12000, 20000):
+            yield _unit_power(read_samples(excerpt, RATE, rate))
 
 
 def any_of(choices: Sequence[Floats], rng: Generator) -> Floats:
@@ -105,12 +125,25 @@ def telephone_band(rng: Generator) -> Floats:
     return ((1 + (low / (HERTZ + 1)) ** 8) * (1 + (HERTZ / high) ** 48)) ** -0.5
 
 
+def radio_band(rng: Generator) -> Floats:
+    """Of a two-way radio, an intercom or a megaphone."""
+    low, high = rng.uniform(300, 600), rng.uniform(2200, 3200)
+    return ((1 + (low / (HERTZ + 1)) ** 8) * (1 + (HERTZ / high) ** 16)) ** -0.5
+
+
+def overdriven(samples: Floats, decibels: float, rng: Generator) -> Floats:
+    """Clipped, softly or hard, at that far below the peaks."""
+    ceiling = np.percentile(np.abs(samples[::7]), 99.9) * 10 ** (-decibels / 20) + TINY
+    scaled = samples / np.float32(ceiling)
+    return np.tanh(scaled) if rng.random() < 0.5 else scaled.clip(-1, 1)
+
+
 def filtered(
     samples: Floats, response: Floats, room: Floats | None = None, speed: float = 1
 ) -> tuple[Floats, float]:
     """Also gives the speed that was applied: the nearest for which the transforms are fast."""
     tail = 512 if room is None else len(room)
-    size = scipy.fft.next_fast_len(round((len(samples) + tail * speed) / speed))
+    size = scipy.fft.next_fast_len(round((len(samples) + tail * speed) / speed), real=True)
     before = size if speed == 1 else scipy.fft.next_fast_len(round(size * speed))
     spectrum = np.zeros(size // 2 + 1, np.complex64)
     shared = min(size, before) // 2 + 1
@@ -121,11 +154,13 @@ def filtered(
     return scipy.fft.irfft(spectrum, size), before / size
 
 
-def _babble(crowd: Sequence[Voice], rng: Generator) -> Floats:
-    talkers = [
-        crowd[i].speech().astype(np.float32) for i in rng.integers(len(crowd), size=rng.integers(5, 16))
-    ]
-    return np.sum([looped(talker, SOUND_LENGTH, rng) for talker in talkers], axis=0)
+def _babble(crowd: Sequence[Voice], rooms: Sequence[Floats], rng: Generator) -> Floats:
+    """Talkers at several distances, half of the time in a room."""
+    babble = np.zeros(SOUND_LENGTH, np.float32)
+    for talker in rng.integers(len(crowd), size=rng.integers(5, 24)):
+        babble += looped(crowd[talker].speech(), SOUND_LENGTH, rng) * np.float32(np.exp(rng.normal(0, 0.25)))
+    room = any_of(rooms, rng) if rng.random() < 0.5 else None
+    return filtered(babble, random_eq(rng, 1), room)[0][:SOUND_LENGTH]
 
 
 def _synthetic_room(rng: Generator) -> Floats:

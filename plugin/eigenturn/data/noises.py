@@ -26,6 +26,13 @@ def hum(rng: Generator, length: int) -> Floats:
     return drone / drone.std() + noise / noise.std() * log_uniform(rng, 0.02, 1)
 
 
+def office(rng: Generator, length: int) -> Floats:
+    """Ventilation, with typing and clatter some way off."""
+    layers = [(hum, 1.0), (impacts, log_uniform(rng, 0.1, 1)), (gusts, log_uniform(rng, 0.1, 1))]
+    sounds = [(make(rng, length), level) for make, level in layers]
+    return np.sum([sound / sound.std() * level for sound, level in sounds], axis=0)
+
+
 def gusts(rng: Generator, length: int) -> Floats:
     """Noise that swells and fades, as wind, traffic and rustling do."""
     knots = rng.normal(0, rng.uniform(0.4, 1.3), 2 + round(length / RATE * log_uniform(rng, 0.3, 10)))

@@ -9,11 +9,13 @@ from numpy.random import Generator
 from eigenturn.audio import open_audio
 from eigenturn.data.acoustics import Sounds
 from eigenturn.data.noises import log_uniform
-from eigenturn.data.simulation import Conversation, Scene, Timing, simulate
+from eigenturn.data.simulation import Conversation, Timing, simulate
+from eigenturn.data.talkers import Scene
 from eigenturn.data.voices import RATE, Voice
 from eigenturn.features import Filterbank, Spectrogram
 
 COUNT_ODDS = (11, 18, 14, 16, 11, 10, 6, 5, 3, 3, 2, 2)  # of 1, 2, 3... speakers
+SHORT_CLIP = 6  # seconds
 
 
 def random_timing(rng: Generator) -> Timing:
@@ -23,22 +25,30 @@ def random_timing(rng: Generator) -> Timing:
         pause=log_uniform(rng, 0.25, 1.2),
         no_pause=rng.choice([0, 0.15, 0.3, 0.6]),
         replies=rng.uniform(0, 0.3),
-        dominance=rng.uniform(0, 1),
+        dominance=rng.uniform(0, 1.2),
+        interjections=rng.choice([0, 0, 0.1, 0.25, 0.6]),
     )
 
 
 def random_scene(rng: Generator) -> Scene:
-    telephone, noisy = rng.random() < 0.35, rng.random() < 0.35
+    telephone, noisy = rng.random() < 0.35, rng.random() < 0.3
+    # Talk varies more than the reading that the voices come from.
+    lively = rng.random() < 0.65
     return Scene(
         room=rng.random() < (0.1 if telephone else 0.35 if noisy else 0.65),
         telephone=telephone,
-        bed_snr=rng.uniform(0, 15) if noisy else rng.uniform(15, 45),
+        noise_snr=rng.uniform(0, 15) if noisy else rng.uniform(15, 45),
         event_snr=rng.uniform(8, 28) if rng.random() < 0.25 else None,
+        music_snr=rng.uniform(5, 20) if rng.random() < 0.1 else None,
         level_spread=rng.uniform(0, 2 if noisy else 4),
-        colouring=rng.uniform(0, 0.8 if telephone else 0.1),
-        even_spectra=rng.random() < 0.85,
-        speed_spread=0.02,
-        liveliness=rng.triangular(0, 0, 1.5),
+        eq_spread=rng.uniform(0, 0.8 if telephone or rng.random() < 0.2 else 0.1),
+        even_spectra=rng.random() < 0.75,
+        speed_spread=0.06,
+        liveliness=rng.uniform(0, 2 if lively else 0.5),
+        pitch_spread=rng.uniform(0.01, 0.09) if lively else 0,
+        moves=rng.uniform(0.05, 0.4) if not telephone and rng.random() < 0.12 else 0,
+        band_change=not telephone and rng.random() < 0.08,
+        overdrive=rng.uniform(3, 20) if rng.random() < 0.04 else None,
     )
 
 
@@ -57,13 +67,14 @@ def analyse(conversation: Conversation, filterbank: Filterbank) -> Spectrogram:
 
 
 def random_conversation(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
-    """From 5 s to 7 minutes, with 1 to 12 people."""
-    seconds = log_uniform(rng, 5, 120) if rng.random() < 0.68 else rng.uniform(120, 420)
-    # Talk varies more than the reading that the voices come from.
-    scene = replace(random_scene(rng), liveliness=rng.uniform(0, 2))
+    """From 2 s to 7 minutes, with 1 to 12 people."""
+    seconds = log_uniform(rng, 2, 120) if rng.random() < 0.65 else rng.uniform(120, 420)
+    scene = random_scene(rng)
     odds = np.array(COUNT_ODDS)[: max(2, int(seconds / 4))]
     if scene.telephone:
         odds[:2] *= (10, 30)  # nearly all calls have two parties, or are a message left
+    if seconds < SHORT_CLIP:
+        odds[0] *= 10  # most are one person's sentence
     count = 1 + rng.choice(len(odds), p=odds / odds.sum())
     timing, guests = random_timing(rng), rng.choice([0, 0, 0.6, 1]) if count > 2 else 0
     timing = replace(timing, turn=min(timing.turn, seconds / count / 2), guests=guests)

@@ -1,7 +1,7 @@
 """Conversations made from single-speaker recordings, with exact references."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
@@ -11,13 +11,18 @@ from eigenturn.data.acoustics import (
     any_of,
     filtered,
     looped,
-    perturb_rir,
+    overdriven,
+    radio_band,
     random_eq,
     telephone_band,
 )
+from eigenturn.data.talkers import Scene, Talker, Utterance
 from eigenturn.data.voices import MIN_PAUSE, RATE, TICK, Voice
 from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds, Turn
+
+SHORTEST_TURN = 0.3  # seconds
+LONGEST_UTTERANCE = (4, 10)  # seconds; within a longer turn the voice changes too
 
 
 @dataclass(frozen=True)
@@ -31,21 +36,7 @@ class Timing:
     replies: float = 0.15  # the share of turns that are one word long
     dominance: float = 0.6  # how unevenly people share the time
     guests: float = 0.0  # the share of people who are there for a part of the time only
-
-
-@dataclass(frozen=True)
-class Scene:
-    """The conditions of a recording. Levels are in dB below the speech; None leaves a sound out."""
-
-    room: bool = False
-    telephone: bool = False
-    bed_snr: float | None = 35.0
-    event_snr: float | None = None
-    level_spread: float = 2.0  # dB between speakers
-    colouring: float = 0.0  # how much the speakers' microphones differ
-    even_spectra: bool = False  # so that a voice's original microphone does not give it away
-    speed_spread: float = 0.0  # between speakers; makes new voices of old ones
-    liveliness: float = 0.0  # how much a voice changes from turn to turn
+    interjections: float = 0.0  # the share of utterances that somebody else talks over
 
 
 @dataclass(frozen=True)
@@ -58,100 +49,101 @@ def simulate(
     voices: Sequence[Voice], seconds: Seconds, timing: Timing, scene: Scene, sounds: Sounds, rng: Generator
 ) -> Conversation:
     """Audio at 16 kHz. None of it is used twice, so the talk ends early if the voices run out."""
-    room = any_of(sounds.rooms, rng) if scene.room else None
-    typical = np.exp(np.mean([np.log(voice.spectrum) for voice in voices], axis=0)) if voices else None
-    talkers = [_Talker(voice, scene, room, typical, rng) for voice in voices]
-    samples, turns = _take_turns(talkers, round(seconds * RATE), timing, rng)
-    _add_noise(samples, scene, sounds, rng)
-    if scene.telephone:
-        samples = filtered(samples, telephone_band(rng))[0][: len(samples)]
+    floor = _Floor(np.zeros(round(seconds * RATE), np.float32))
+    if voices:
+        room = any_of(sounds.rooms, rng) if scene.room else None
+        typical = np.exp(np.mean([np.log(voice.spectrum) for voice in voices], axis=0))
+        _take_turns(
+            [Talker(voice, scene, room, typical, rng) for voice in voices], floor, timing, scene, sounds, rng
+        )
+    _add_noise(floor.samples, scene, sounds, rng)
+    samples = _transmitted(floor.samples, scene, rng)
     return Conversation(
-        samples * (0.7 / max(np.abs(samples).max(), 1e-9)), _bridged(turns, len(samples) / RATE)
+        samples * (0.7 / max(np.abs(samples).max(), 1e-9)), _bridged(floor.turns, len(samples) / RATE)
     )
 
 
-class _Talker:
-    """Reads through one voice, from a random phrase on, until it is used up."""
+@dataclass
+class _Floor:
+    """The talk so far."""
 
-    def __init__(
-        self, voice: Voice, scene: Scene, room: Floats | None, typical: Floats | None, rng: Generator
-    ) -> None:
-        self.voice, self.liveliness = voice, scene.liveliness
-        self.phrases = np.roll(voice.phrases, -rng.integers(len(voice.phrases)), axis=0).tolist()
-        self.seat = None if room is None else perturb_rir(room, rng)
-        self.speed = np.exp(rng.uniform(-1, 1) * scene.speed_spread)
-        response = random_eq(rng, scene.colouring)
-        if scene.even_spectra and typical is not None:
-            response *= np.clip(typical / voice.spectrum, 0.02, 50) ** 0.5
-        level = np.sqrt(np.average(response**2, weights=voice.spectrum))
-        self.response = response / level * 10 ** (rng.normal(0, scene.level_spread) / 20)
+    samples: Floats
+    turns: list[Turn] = field(default_factory=list)
 
-    def say(self, length: int, rng: Generator) -> tuple[Floats, Floats]:
-        """About `length` samples, and the (start, stop) of each phrase within them."""
-        said = [self.phrases.pop(0)]
-        while self.phrases and said[-1][1] < self.phrases[0][0] < said[0][0] + length - 30 * TICK:
-            said.append(self.phrases.pop(0))
-        first, stop = said[0][0], said[-1][1]
-        if stop > first + length + 40 * TICK:
-            said[-1][1] = self._quietest_near(first + length)
-            self.phrases.insert(0, [said[-1][1], stop])
-        take = self.voice.samples[first : said[-1][1]].astype(np.float32)
-        take *= np.minimum(
-            1, np.minimum(np.arange(len(take)), np.arange(len(take))[::-1]) / 80, dtype=np.float32
-        )
-        mood = self.liveliness * rng.standard_normal()
-        response = self.response * random_eq(rng, 0.4 * self.liveliness) * np.exp(0.3 * mood)
-        take, speed = filtered(take, response, self.seat, self.speed * np.exp(0.015 * mood))
-        return take, (np.array(said) - first) / speed
-
-    def _quietest_near(self, sample: int) -> int:
-        ticks = (
-            self.voice.samples[sample - 10 * TICK : sample + 15 * TICK].astype(np.float32).reshape(-1, TICK)
-        )
-        return sample + (int(ticks.var(1).argmin()) - 10) * TICK
+    def add(self, start: Seconds, talker: Talker, utterance: Utterance) -> Seconds:
+        """Returns the utterance's length."""
+        stretch = self.samples[round(start * RATE) :][: len(utterance.samples)]
+        stretch += utterance.samples[: len(stretch)]
+        times = (start + utterance.phrases / RATE).tolist()
+        self.turns += [Turn(begin, end, talker.voice.name) for begin, end in times]
+        return times[-1][1] - start
 
 
 def _take_turns(
-    talkers: list[_Talker], length: int, timing: Timing, rng: Generator
-) -> tuple[Floats, list[Turn]]:
-    samples = np.zeros(length, np.float32)
-    turns: list[Turn] = []
-    shares = np.sort(np.exp(rng.normal(0, timing.dominance, len(talkers))))
+    talkers: list[Talker], floor: _Floor, timing: Timing, scene: Scene, sounds: Sounds, rng: Generator
+) -> None:
+    count, duration = len(talkers), len(floor.samples) / RATE
+    # The longest voices talk most, so that they are the last to run out.
+    shares = np.sort(np.exp(rng.normal(0, timing.dominance, count)))
     shares = shares[np.argsort(np.argsort([talker.voice.speech_seconds for talker in talkers]))]
-    visits, stays = np.zeros(len(talkers)), np.full(len(talkers), np.inf)
-    if timing.guests and talkers:
-        visits = (rng.permutation(len(talkers)) + 0.5) / len(talkers)
-        stays[rng.random(len(talkers)) < timing.guests] = 2 / len(talkers)
-    unheard = set(range(len(talkers)))
-    now, last = round(rng.exponential(timing.pause) * RATE) % max(length // 2, 1), None
-    while now < length - RATE // 2 and talkers:
-        able = [i for i, talker in enumerate(talkers) if talker.phrases and (i != last or len(talkers) == 1)]
+    visits = duration * (rng.permutation(count) + 0.5) / count
+    stays = np.where(rng.random(count) < timing.guests, 2 * duration / count, np.inf)
+    silent = set(range(count))
+    now, last = rng.exponential(timing.pause) % (duration / 2), None
+    while now < duration - 0.5:
+        able = [i for i, talker in enumerate(talkers) if talker.phrases and (i != last or count == 1)]
         if not able:
-            return samples[: now + RATE // 2], turns
-        able = [i for i in able if abs(now / length - visits[i]) < stays[i] / 2] or able
+            floor.samples = floor.samples[: round((now + 0.5) * RATE)]
+            return
+        able = [i for i in able if abs(now - visits[i]) < stays[i] / 2] or able
         # Everybody must get a word in before the time is up.
-        if unheard and length - now < 2.5 * len(unheard) * timing.turn * RATE:
-            able = sorted(unheard)
+        if duration - now < 2.5 * len(silent) * timing.turn:
+            able = [i for i in sorted(silent) if talkers[i].phrases] or able
         last = int(rng.choice(able, p=shares[able] / shares[able].sum()))
         seconds = (
             timing.turn * np.exp(rng.normal(0, timing.turn_spread)) * (shares[last] / shares.mean()) ** 0.6
         )
-        if last not in unheard and rng.random() < timing.replies:
-            seconds = rng.uniform(0.3, 0.8)
-        unheard.discard(last)
-        wanted = min(seconds * RATE, (length - now) / (1 + len(unheard)))
-        take, phrases = talkers[last].say(round(max(wanted, 0.3 * RATE)), rng)
-        samples[now : now + len(take)] += take[: length - now]
-        turns += [
-            Turn(start, end, talkers[last].voice.name) for start, end in ((now + phrases) / RATE).tolist()
-        ]
-        gap = (
-            rng.uniform(-0.3, 0.1)
-            if rng.random() < timing.no_pause
-            else timing.pause * np.exp(rng.normal(0, 0.7))
-        )
-        now += round(max(phrases[-1, 1] + gap * RATE, phrases[-1, 1] / 2))
-    return samples, turns
+        if last not in silent and rng.random() < timing.replies:
+            seconds = rng.uniform(SHORTEST_TURN, 0.8)
+        silent.discard(last)
+        if rng.random() < scene.moves:
+            talkers[last].move(sounds, rng)
+        others = [talkers[i] for i in able if i != last]
+        seconds = max(min(seconds, (duration - now) / (1 + len(silent))), SHORTEST_TURN)
+        listeners = others or [talker for talker in talkers if talker is not talkers[last]]
+        length = _speak(talkers[last], listeners, now, seconds, floor, timing, rng)
+        now += max(length + _gap(timing, rng), length / 2)
+
+
+def _speak(
+    talker: Talker,
+    listeners: Sequence[Talker],
+    start: Seconds,
+    seconds: Seconds,
+    floor: _Floor,
+    timing: Timing,
+    rng: Generator,
+) -> Seconds:
+    """One turn. Returns its length."""
+    done = 0.0
+    while True:
+        utterance = talker.say(min(seconds - done, rng.uniform(*LONGEST_UTTERANCE)), rng)
+        length = floor.add(start + done, talker, utterance)
+        if listeners and length > 1 and rng.random() < timing.interjections:
+            other = listeners[rng.integers(len(listeners))]
+            overlap = min(SHORTEST_TURN + rng.exponential(0.7), length)
+            if other.phrases:
+                floor.add(start + done + rng.uniform(0, length - overlap), other, other.say(overlap, rng))
+        done += length
+        if not talker.phrases or done + utterance.pause > seconds - 1:
+            return done
+        done += utterance.pause
+
+
+def _gap(timing: Timing, rng: Generator) -> Seconds:
+    if rng.random() < timing.no_pause:
+        return rng.uniform(-0.3, 0.1)
+    return timing.pause * np.exp(rng.normal(0, 0.7))
 
 
 def _add_noise(samples: Floats, scene: Scene, sounds: Sounds, rng: Generator) -> None:
@@ -160,8 +152,11 @@ def _add_noise(samples: Floats, scene: Scene, sounds: Sounds, rng: Generator) ->
         sound = filtered(sound, random_eq(rng, rng.uniform(0, 1.5)))[0][: len(sound)]
         return sound * float(10 ** (-snr / 20) / (sound.std() + 1e-9))
 
-    if scene.bed_snr is not None:
-        samples += looped(pick(sounds.stationary_noises, scene.bed_snr), len(samples), rng)
+    if scene.noise_snr is not None:
+        samples += looped(pick(sounds.stationary_noises, scene.noise_snr), len(samples), rng)
+    if scene.music_snr is not None:
+        stretch = _some_part(samples, rng)
+        stretch += looped(pick(sounds.music, scene.music_snr), len(stretch), rng)
     if scene.event_snr is not None:
         sound, start = pick(sounds.events, scene.event_snr), round(rng.uniform(-5, 8) * RATE)
         while start < len(samples):
@@ -171,13 +166,37 @@ def _add_noise(samples: Floats, scene: Scene, sounds: Sounds, rng: Generator) ->
             start = stop + round(rng.exponential(6) * RATE)
 
 
+def _transmitted(samples: Floats, scene: Scene, rng: Generator) -> Floats:
+    def limit(stretch: Floats, band: Floats) -> None:
+        stretch[:] = filtered(stretch, band)[0][: len(stretch)]
+
+    if scene.radio:
+        limit(samples, radio_band(rng))
+    if scene.overdrive is not None:
+        samples = overdriven(samples, scene.overdrive, rng)
+    if scene.telephone:
+        limit(samples, radio_band(rng) if scene.radio and rng.random() < 0.5 else telephone_band(rng))
+    if scene.band_change:
+        limit(_some_part(samples, rng), telephone_band(rng))
+    return samples
+
+
+def _some_part(samples: Floats, rng: Generator) -> Floats:
+    """A view of the start, the end or the middle."""
+    share = rng.uniform(0.2, 0.7)
+    start = np.clip(rng.uniform(-0.5, 1.5), 0, 1) * (1 - share)
+    return samples[round(start * len(samples)) : round((start + share) * len(samples))]
+
+
 def _bridged(turns: list[Turn], duration: Seconds) -> tuple[Turn, ...]:
     """One person's short pauses count as speech."""
     joined: list[Turn] = []
-    for turn in turns:
+    for turn in sorted(turns, key=lambda turn: (turn.speaker, turn.start)):
         start, end = round(turn.start, 3), round(min(turn.end, duration), 3)
+        if start >= end:
+            continue
         if joined and joined[-1].speaker == turn.speaker and start - joined[-1].end < MIN_PAUSE * TICK / RATE:
-            start = joined.pop().start
-        if start < end:
-            joined.append(Turn(start, end, turn.speaker))
-    return tuple(joined)
+            before = joined.pop()
+            start, end = before.start, max(before.end, end)
+        joined.append(Turn(start, end, turn.speaker))
+    return tuple(sorted(joined))

@@ -52,14 +52,14 @@ def detector_clips(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterba
     for index in range(count):
         rng = np.random.default_rng([1, index])
         timing = replace(random_timing(rng), turn=log_uniform(rng, 0.7, 6), pause=log_uniform(rng, 0.25, 3))
-        scene = replace(random_scene(rng), even_spectra=False, colouring=1.2, speed_spread=0.15)
-        bed_snr = rng.uniform(-3, 15) if rng.random() < 0.35 else rng.uniform(15, 65)
+        scene = replace(random_scene(rng), even_spectra=False, eq_spread=1.2, speed_spread=0.15)
+        noise_snr = rng.uniform(-3, 15) if rng.random() < 0.35 else rng.uniform(15, 65)
         talkers = rng.choice(len(voices), min(8, len(voices)) * (rng.random() > 0.18), replace=False)
         scene = replace(
             scene,
-            bed_snr=bed_snr if rng.random() < 0.95 else None,
+            noise_snr=noise_snr if rng.random() < 0.95 else None,
             event_snr=rng.uniform(-3, 25) if rng.random() < (0.6 if len(talkers) else 0.9) else None,
-            level_spread=rng.uniform(0, np.clip(bed_snr / 3.5, 1, 9)),
+            level_spread=rng.uniform(0, np.clip(noise_snr / 3.5, 1, 9)),
         )
         # A fixed stock of sounds would be learnt by heart, so most are made afresh.
         heard = sounds

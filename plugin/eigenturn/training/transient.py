@@ -12,7 +12,8 @@ from eigenturn.clustering.spectral import spectrum
 from eigenturn.data.acoustics import SOUND_LENGTH, Sounds
 from eigenturn.data.noises import impacts, knocks
 from eigenturn.data.scenes import analyse
-from eigenturn.data.simulation import Scene, Timing, simulate
+from eigenturn.data.simulation import Timing, simulate
+from eigenturn.data.talkers import Scene
 from eigenturn.data.voices import Voice, cleanest
 from eigenturn.features import Filterbank
 from eigenturn.numeric.arrays import Bools, Floats
@@ -56,9 +57,9 @@ def fit_transient(
 def _clip(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterbank, rng: Generator) -> Clip:
     scene = Scene(
         telephone=rng.random() < 0.3,
-        bed_snr=rng.triangular(-3, 5, 35),
+        noise_snr=rng.triangular(-3, 5, 35),
         event_snr=rng.uniform(-5, 15),
-        colouring=0.5,
+        eq_spread=0.5,
     )
     transient = (impacts if rng.random() < 0.7 else knocks)(rng, SOUND_LENGTH)
     talkers = [voices[i] for i in rng.choice(len(voices), min(4, len(voices)), replace=False)]

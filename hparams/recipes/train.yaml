@@ -3,6 +3,7 @@
 data_folder: !PLACEHOLDER  # a subfolder or a file for each speaker, a speakers.tsv, or recordings with RTTM
 manifest: null  # a SpeechBrain CSV or JSON manifest, whose paths start from the data folder
 noise_folder: null  # recorded noises and room responses, to add to the synthetic ones
+noises_left_out: [babble01, babble02, babble03, office00, office01]  # in our corpus, of unstated origin
 output_folder: !PLACEHOLDER
 save_folder: !ref <output_folder>/save
 skip_prep: false
@@ -11,6 +12,7 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
 seed: 0
 initial: null  # adapt.yaml starts from a trained model
 ckpt_interval_minutes: 0  # every stage checkpoints after each epoch
+muon: true  # for linear maps, in place of AdamW
 synthetic_sounds: 40  # of each kind
 held_out_long_voices: 34  # with some shorter ones, for fitting the speaker count
 
@@ -21,7 +23,7 @@ filterbank: !new:eigenturn.features.Filterbank
     wide_bands: 16
 
 # The supervector extractor of the default preset.
-speaker_epochs: 22
+speaker_epochs: 12
 speaker_steps_per_epoch: 1000
 speaker_learning_rate: 0.004
 speaker_weight_decay: 0.1
@@ -43,8 +45,36 @@ speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     scenes: 4
     pairs_per_scene: 24
     max_warp: 0.15
-    pitch_jitter: 0.05
+    pitch_jitter: 0.07
     moves: 0.25
+    similar_pitch: 0.5
+
+# The convolutional encoder, which gives a second embedding where the merges are uncertain.
+encoder_epochs: 52
+encoder_steps_per_epoch: 1000
+encoder_learning_rate: 0.003
+encoder_weight_decay: 0.1
+encoder_precision: !ref <speaker_precision>
+encoder_model: !name:eigenturn.training.encoder.EncoderTraining  # or null, for none
+    narrow_bands: !ref <filterbank.narrow_bands>
+    all_bands: !ref <filterbank.n_bands>
+    channels: [16, 32, 48]
+    hidden: 160
+    context_layers: 2
+    features: 48
+    components: 64
+    dimensions: 128
+    relevance: 0.4
+    sharpness: 11
+    margin: 0.1
+encoder_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
+    filterbank: !ref <filterbank>
+    scenes: 4
+    pairs_per_scene: 24
+    max_warp: 0.15
+    pitch_jitter: 0.09
+    moves: 0.25
+    similar_pitch: 0.5
 
 # The speech detector.
 detector_epochs: 18

@@ -13,7 +13,6 @@ from eigenturn.turns import Seconds
 
 MOOD_MEMORY = 0.6  # the correlation between one utterance's excitement and the next one's
 AUDIBLE_SHIFT = 0.03  # in log pitch; less is left to a change of speed alone
-EFFORT_TILT = np.log1p(np.minimum(HERTZ, 3000) / 500)  # a raised voice has more of its power up there
 FADE = 80  # samples
 
 
@@ -46,6 +45,11 @@ class Utterance:
     samples: Floats
     phrases: Floats
     pause: Seconds
+
+
+def effort_tilt(hertz: Floats, log_pitch: Floats | float) -> Floats:
+    """Amplitude gains: a raised voice has more of its power above 500 Hz, and a lowered one less."""
+    return np.exp(1.5 * log_pitch * np.log((500 + np.minimum(hertz, 3000)) / 1000))
 
 
 class Talker:
@@ -81,7 +85,7 @@ class Talker:
         if abs(pitch) > AUDIBLE_SHIFT:
             take = shift_formants(take, np.exp(-0.8 * pitch))  # formants do rise a little with effort
         level = np.exp(0.3 * scene.liveliness * self._mood)
-        timbre = random_eq(rng, 0.4 * scene.liveliness) * np.exp(2 * pitch * (EFFORT_TILT - 0.7))
+        timbre = random_eq(rng, 0.4 * scene.liveliness) * effort_tilt(HERTZ, pitch)
         take, speed = filtered(take, self._response * timbre * level, self._rir, self._speed * np.exp(pitch))
         pause = (self.phrases[0][0] - stop) / RATE if self.phrases else 0
         return Utterance(take, (np.array(phrases) - first) / speed, pause if 0 <= pause < 1.5 else 0.5)

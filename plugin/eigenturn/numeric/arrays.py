@@ -59,6 +59,11 @@ def softmax(logits: Array, axis: int = -1) -> Array:
     return weights
 
 
+def relu(array: Array) -> Array:
+    """Overwrites `array`."""
+    return np.maximum(array, 0, out=array) if isinstance(array, np.ndarray) else array.relu_()
+
+
 def contiguous(array: Array) -> Array:
     return np.ascontiguousarray(array) if isinstance(array, np.ndarray) else array.contiguous()
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,6 +18,7 @@ from torch.utils.data import DataLoader
 from eigenturn.numeric.arrays import Floats
 
 WARM_UP = 0.05  # of all steps
+PACES = {"maps": 1, "others": 3}  # Gaussians have further to go
 
 
 class EmSteps(Protocol):
@@ -37,13 +39,12 @@ class StageBrain(sb.Brain):
         module: torch.nn.Module,
         hparams: dict[str, Any],
         run_opts: Any,
-        optimizer: Any = None,
     ) -> None:
         self.name = name
         self.epochs = EpochCounter(hparams[f"{name}_epochs"])
         folder = Path(hparams["save_folder"]) / name
         checkpointer = Checkpointer(folder, {"model": module, "epochs": self.epochs})
-        super().__init__({"model": module}, optimizer, hparams, run_opts, checkpointer)
+        super().__init__({"model": module}, None, hparams, run_opts, checkpointer)
 
     def on_stage_end(self, stage: sb.Stage, stage_loss: float, epoch: int) -> None:
         self.hparams.train_logger.log_stats({"stage": self.name, "epoch": epoch}, {"loss": stage_loss})
@@ -103,9 +104,10 @@ class GradientBrain(StageBrain):
     ) -> None:
         self.draw, self.learning_rate = draw, hparams[f"{name}_learning_rate"]
         self.weight_decay = hparams[f"{name}_weight_decay"]
+        self.uses_muon = hparams.get("muon", False)
         self.steps_per_epoch = hparams[f"{name}_steps_per_epoch"]
         precision = {"precision": hparams[f"{name}_precision"]}
-        super().__init__(name, module, hparams | precision, run_opts, self._make_optimizer)
+        super().__init__(name, module, hparams | precision, run_opts)
 
     def train(self) -> None:
         steps: Any = range(self.steps_per_epoch)
@@ -113,8 +115,9 @@ class GradientBrain(StageBrain):
 
     def on_fit_batch_start(self, batch: int, should_step: bool) -> None:
         done = (self.optimizer_step + 0.5) / (self.epochs.limit * self.steps_per_epoch)
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.learning_rate * group["pace"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        rate = self.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        for name, optimizer in self.optimizers_dict.items():
+            optimizer.param_groups[0]["lr"] = rate * PACES[name]
 
     def compute_forward(self, batch: int, stage: sb.Stage) -> torch.Tensor:
         drawn = self.draw(
@@ -125,13 +128,15 @@ class GradientBrain(StageBrain):
     def compute_objectives(self, loss: torch.Tensor, batch: int, stage: sb.Stage) -> torch.Tensor:
         return loss
 
-    def _make_optimizer(self, _: object) -> torch.optim.Optimizer:
-        """Linear maps decay. Gaussians do not, and have further to go, so they move faster."""
+    def init_optimizers(self) -> None:
+        """Linear maps decay, and may move by Muon, which takes about half as many steps as AdamW."""
         named = list(self.modules.named_parameters())
         maps = [parameter for name, parameter in named if name.endswith("weights")]
         others = [parameter for name, parameter in named if not name.endswith("weights")]
-        groups = [
-            {"params": maps, "weight_decay": self.weight_decay, "pace": 1},
-            {"params": others, "weight_decay": 0, "pace": 3},
-        ]
-        return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        adam = partial(torch.optim.AdamW, betas=(0.9, 0.98), fused=True)
+        for_maps = partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw") if self.uses_muon else adam
+        self.optimizers_dict = {
+            "maps": for_maps(maps, weight_decay=self.weight_decay),
+            "others": adam(others, weight_decay=0),
+        }
+        self.checkpointer.add_recoverables(self.optimizers_dict)

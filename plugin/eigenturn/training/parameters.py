@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from eigenturn.features import cosine_basis
+from eigenturn.numeric.convolution import Convolution
 from eigenturn.numeric.gmm import Gmm
 
 Part = TypeVar("Part")
@@ -49,8 +50,36 @@ class Standardise(nn.Module):
     def scale(self) -> Tensor:
         return (self.variance + 1e-5) ** -0.5
 
-    def forward(self, rows: Tensor) -> Tensor:
-        return nn.functional.batch_norm(rows, self.mean, self.variance, training=self.training)
+    def forward(self, rows: Tensor, gain: Tensor | None = None, bias: Tensor | None = None) -> Tensor:
+        return nn.functional.batch_norm(rows, self.mean, self.variance, gain, bias, self.training)
+
+
+class ConvolutionParameters(nn.Module):
+    """A convolution and its batch normalisation, which `export` folds into one."""
+
+    def __init__(
+        self,
+        size: tuple[int, int],
+        inputs: int,
+        outputs: int,
+        strides: tuple[int, int] = (1, 1),
+        affine: bool = True,
+    ) -> None:
+        super().__init__()
+        self.shape, self.strides = (*size, inputs, outputs), strides
+        self.weights = random_weights(size[0] * size[1] * inputs, outputs)  # a matrix, as Muon needs
+        self.standardise = Standardise(outputs)
+        self.gain = nn.Parameter(torch.ones(outputs), requires_grad=affine)
+        self.bias = nn.Parameter(torch.zeros(outputs), requires_grad=affine)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        outputs = Convolution(self.weights.view(self.shape), None, self.strides)(maps)
+        return self.standardise(outputs.movedim(-1, 1), self.gain, self.bias).movedim(1, -1)
+
+    def export(self) -> Convolution:
+        scale = self.gain * self.standardise.scale
+        bias = self.bias - self.standardise.mean * scale
+        return to_numpy(Convolution(self.weights.view(self.shape) * scale, bias, self.strides))
 
 
 def envelope_basis(n_bands: int) -> Tensor:

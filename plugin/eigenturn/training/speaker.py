@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from eigenturn.features import FrameMap
 from eigenturn.supervectors.statistics import Statistics
-from eigenturn.supervectors.trained import Branch, SpeakerModel, Wccn
+from eigenturn.supervectors.trained import Branch, SpeakerModel
+from eigenturn.training.contrastive import contrastive_loss, fit_wccn
 from eigenturn.training.parameters import GmmParameters, Standardise, envelope_basis, random_weights, to_numpy
 from eigenturn.training.speaker_batches import Batch
 
@@ -99,13 +100,7 @@ class SpeakerTraining(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         narrow, wide = self.embed(batch.frames)
         embeddings = torch.where(batch.wide[:, None, None], wide, narrow)
-        crops = torch.arange(embeddings.shape[1], device=embeddings.device)
-        with torch.autocast(embeddings.device.type, enabled=False):
-            scores = self.sharpness * embeddings @ embeddings.mT
-        rivals = scores.masked_fill(batch.voices[:, None] == batch.voices[..., None], -1e4).logsumexp(-1)
-        return nn.functional.softplus(
-            rivals - scores[:, crops, crops ^ 1] + self.sharpness * self.margin
-        ).mean()
+        return contrastive_loss(embeddings, batch.voices, self.sharpness, self.margin)
 
     @torch.no_grad()
     def export(self, batches: Iterable[Batch]) -> SpeakerModel:
@@ -115,10 +110,6 @@ class SpeakerTraining(nn.Module):
         embeddings = torch.cat(
             [self.embed(batch.frames.to(device)).flatten(1, 2) for batch in batches], dim=1
         )
-        whitenings = []
         norms: Any = self.standardise
-        for norm, vectors in zip(norms, embeddings, strict=True):
-            variances, axes = torch.linalg.eigh((vectors[::2] - vectors[1::2]).T.cov())
-            matrix = norm.scale[:, None] * axes * (variances / variances.mean() + 0.2) ** -0.5
-            whitenings.append(to_numpy(Wccn(norm.mean, matrix)))
-        return SpeakerModel(self.narrow.export(), self.wide.export(), *whitenings)
+        wccns = [fit_wccn(norm, vectors) for norm, vectors in zip(norms, embeddings, strict=True)]
+        return SpeakerModel(self.narrow.export(), self.wide.export(), *wccns)

@@ -77,18 +77,19 @@ encoder_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     similar_pitch: 0.5
 
 # The speech detector.
-detector_epochs: 18
+detector_epochs: 14
 detector_steps_per_epoch: 1000
 detector_learning_rate: 0.004
 detector_weight_decay: 0.01
 detector_precision: fp32
-detector_clips: 5000
+detector_clips: 6000
 detector_model: !name:eigenturn.training.detector.DetectorTraining
     n_bands: !ref <filterbank.narrow_bands>
     features: 32
     sounds: 48
     summary: 8
     classes: 8
+    hidden: [64, 64]
 detector_batches: !name:eigenturn.training.detector.DetectorBatches
     filterbank: !ref <filterbank>
     clips: !ref <detector_clips>

@@ -6,8 +6,8 @@ import pytest
 from eigenturn import EigenturnError
 from eigenturn.data.acoustics import Sounds
 from eigenturn.data.simulation import Timing, simulate
-from eigenturn.data.talkers import Scene
 from eigenturn.data.speakers import Take, find_speakers
+from eigenturn.data.talkers import Scene
 from eigenturn.data.voices import Voice
 from eigenturn.turns import FrameClock
 from support import turns_by

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenturn.numeric.arrays import Array, namespace
+from eigenturn.numeric.arrays import Array, namespace, relu
 
 
 @dataclass(frozen=True)
@@ -37,3 +37,16 @@ class Convolution:
         kernel = self.kernel.permute(3, 2, 0, 1)
         conv2d = namespace(maps).conv2d
         return conv2d(maps.permute(0, 3, 1, 2), kernel, self.bias, self.strides, padding).permute(0, 2, 3, 1)
+
+
+@dataclass(frozen=True)
+class ResidualBlock:
+    """Adds to each frame what a hidden layer makes of it and its neighbours."""
+
+    hidden: Convolution
+    output: Array  # (n_hidden, n_features)
+
+    def __call__(self, frames: Array) -> Array:
+        """(..., n_frames, n_features), to the same."""
+        hidden = relu(self.hidden(frames.reshape(-1, frames.shape[-2], 1, frames.shape[-1])))
+        return frames + hidden.reshape(*frames.shape[:-1], -1) @ self.output

@@ -1,4 +1,4 @@
-"""The trained speech detector."""
+"""The trained voice activity detector (VAD)."""
 
 from dataclasses import dataclass, field
 
@@ -18,6 +18,7 @@ from eigenturn.numeric.arrays import (
     softmax,
     with_margin,
 )
+from eigenturn.numeric.convolution import ResidualBlock
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.smoothing import Smoothing
 
@@ -31,7 +32,7 @@ MARGIN = LEVEL_REACH + BACKGROUND_REACH + max(SUMMARY_REACHES) + 10
 
 @dataclass(frozen=True)
 class SpeechModel:
-    """Two GMMs in a row. The first sorts frames into `sounds`.
+    """Two GMMs in a row. The first sorts frames, after any convolutional `blocks`, into `sounds`.
 
     How often each sound occurs around a frame, over spans from 0.1 to 3 s, is what tells speech
     from music and typing. `classes` models that summary: its first half speech, its second the rest.
@@ -42,13 +43,16 @@ class SpeechModel:
     sounds: Gmm
     summary: Array
     classes: Gmm
+    blocks: tuple[ResidualBlock, ...] = ()
 
     def log_ratios(self, inputs: Array) -> Array:
         """(..., n_frames, n_inputs) to the log odds of speech, (..., n_frames)."""
         xp = namespace(inputs)
         frames = self.frames(inputs) - moving_mean(inputs @ self.background, BACKGROUND_REACH)
-        heard = self.sounds.posteriors(frames)
-        spans = [moving_mean(heard @ self.summary[i], reach) for i, reach in enumerate(SUMMARY_REACHES)]
+        for block in self.blocks:
+            frames = block(frames)
+        sounds = self.sounds.posteriors(frames)
+        spans = [moving_mean(sounds @ self.summary[i], reach) for i, reach in enumerate(SUMMARY_REACHES)]
         shares = softmax(self.classes.log_joint(xp.concat(spans, axis=-1)), axis=-2)
         half = shares.shape[-2] // 2
         speech, other = xp.sum(shares[..., :half, :], axis=-2), xp.sum(shares[..., half:, :], axis=-2)
@@ -59,7 +63,7 @@ class SpeechModel:
 class TrainedDetector:
     """Speech is where the model's log odds stay above `threshold`, and somewhere reach `peak`.
 
-    It hears the telephone band only.
+    It uses the telephone band only.
     """
 
     model: SpeechModel

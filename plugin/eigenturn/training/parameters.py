@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from eigenturn.features import cosine_basis
-from eigenturn.numeric.convolution import Convolution
+from eigenturn.numeric.convolution import Convolution, ResidualBlock
 from eigenturn.numeric.gmm import Gmm
 
 Part = TypeVar("Part")
@@ -82,6 +82,26 @@ class ConvolutionParameters(nn.Module):
         return to_numpy(Convolution(self.weights.view(self.shape) * scale, bias, self.strides))
 
 
+class BlockParameters(nn.Module):
+    """A residual block over three frames, which starts out by changing nothing."""
+
+    def __init__(self, features: int, hidden: int) -> None:
+        super().__init__()
+        self.hidden_weights = random_weights(3 * features, hidden)
+        self.bias = nn.Parameter(torch.zeros(hidden))
+        self.output_weights = random_weights(hidden, features, scale=0)
+
+    @torch.no_grad()
+    def load(self, block: ResidualBlock) -> None:
+        self.hidden_weights.copy_(torch.tensor(block.hidden.kernel).flatten(0, 2))
+        self.bias.copy_(torch.tensor(block.hidden.bias))
+        self.output_weights.copy_(torch.tensor(block.output))
+
+    def forward(self) -> ResidualBlock:
+        kernel = self.hidden_weights.view(3, 1, -1, len(self.bias))
+        return ResidualBlock(Convolution(kernel, self.bias), self.output_weights)
+
+
 def envelope_basis(n_bands: int) -> Tensor:
     """Cosines over the bands, scaled to equal variance in speech, but for the finest, which show pitch.
 
@@ -102,6 +122,8 @@ def to_numpy(part: Part) -> Part:
         value = replace(
             value, **{field.name: to_numpy(getattr(value, field.name)) for field in fields(value)}
         )
+    elif isinstance(value, tuple):
+        value = tuple(map(to_numpy, value))
     elif isinstance(value, Tensor):
         value = value.detach().float().cpu().numpy()
     return value

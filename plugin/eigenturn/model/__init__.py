@@ -15,6 +15,7 @@ from eigenturn.model import storage
 from eigenturn.model.migrations import FORMAT_VERSION, migrate
 from eigenturn.model.storage import Kind
 from eigenturn.numeric.arrays import Floats
+from eigenturn.numeric.convolution import Convolution, ResidualBlock
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.speech.pyramid import Pyramid
@@ -86,7 +87,9 @@ SCHEMA = {
     "filterbank": Kind(Filterbank, "window", "hop", "narrow_bands", "wide_bands"),
     "frame_map": Kind(FrameMap, "weights", "bias"),
     "gmm": Kind(Gmm, "weights", "means", "variances"),
-    "gmm_vad": Kind(SpeechModel, "frames", "background", "sounds", "summary", "classes"),
+    "gmm_vad": Kind(SpeechModel, "frames", "background", "sounds", "summary", "classes", "blocks"),
+    "residual_block": Kind(ResidualBlock, "hidden", "output"),
+    "convolution": Kind(Convolution, "kernel", "bias", "strides"),
     "extractor": Kind(
         SpeakerModel, "narrow", "wide", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
     ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -41,7 +42,7 @@ class EncoderTraining(nn.Module):
         self.sharpness, self.margin = sharpness, margin
         self.spectral = nn.ModuleList([ConvolutionParameters((2 * STEP, 4), 1, channels[0], (STEP, 2))])
         bands = narrow_bands // 2
-        for inputs, outputs in zip(channels, channels[1:], strict=False):
+        for inputs, outputs in pairwise(channels):
             self.spectral.append(ConvolutionParameters((3, 3), inputs, outputs, (1, 2)))
             bands = (bands + 1) // 2
         self.dense = ConvolutionParameters((1, 1), bands * channels[-1] + STEP * all_bands, hidden)

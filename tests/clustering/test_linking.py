@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from eigenturn.clustering.pruning import SECTION, representatives
+from eigenturn.clustering.linking import SECTION, link, representatives
 from eigenturn.numeric.arrays import gapless
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import SpeakerCount
@@ -24,7 +24,7 @@ def talk(readers):
 
 
 def link(embeddings, sections, *count):
-    return load_diarizer().method.clustering.link(embeddings, sections, SpeakerCount(*count))
+    return link(load_diarizer().method.clustering, embeddings, sections, SpeakerCount(*count))
 
 
 def test_a_person_gets_one_label_whatever_each_section_called_them(talk):

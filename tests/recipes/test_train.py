@@ -18,7 +18,7 @@ from eigenturn.speech.trained import TrainedDetector
 from eigenturn.speechbrain import SupervectorEncoder
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
-from eigenturn.training.redundancy import Example
+from eigenturn.training.examples import Example
 from support import DEMO, ROOT, der
 
 SMALL = {

@@ -1,24 +1,23 @@
 """The features by which a cluster is judged to be a speaker of its own, or not.
 
-Segment i has the unit vector xᵢ, and the share wᵢ of its cluster's seconds. A cluster's centre is c = Σ wᵢxᵢ.
+The symbols are those of `clusters`.
 Trained models depend on every constant here: a feature whose definition changes needs a new name.
 """
 
 import numpy as np
 
-from eigenturn.numeric.arrays import Array, Floats, Ints, one_hot, runs
+from eigenturn.clustering.clusters import (
+    EXCESS_SCALE,
+    SCATTER_DIMENSIONS,
+    SCATTER_SECONDS,
+    Clusters,
+    smoothed,
+)
+from eigenturn.numeric.arrays import Floats, Ints, runs
 from eigenturn.numeric.feature_table import Columns, FeatureTable
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 
-USUAL_COHERENCE = 0.5
-MAX_COHERENCE = 0.99  # keeps 1 - coherence from vanishing, for replayed audio
 MIN_COHERENCE_PRODUCT = 0.01
-POOLED_PAIRS = 4  # the pairs of seconds that the recording's coherence counts for in a cluster's
-SCATTER_DIMENSIONS = 30  # about as many as one speaker's embeddings really vary in
-SCATTER_SECONDS = 2  # what the variance expected from those counts for
-EXCESS_SCALE = 5  # arcsinh is linear up to about 1, and logarithmic beyond
-SHRINKAGE = 0.05  # of the spectral covariance, in mean variances
-SHRINKAGE_SECONDS = 10  # a recording of this length is shrunk by one mean variance more
 USUAL_JOINS_PER_SEGMENT = 0.5
 USUAL_PARTNER_SHARE = 0.25  # of a cluster's changes of speaker that involve one given other cluster
 
@@ -28,23 +27,15 @@ def merge_features(
 ) -> tuple[Ints, FeatureTable]:
     """Every cluster but the largest, and a row of features for each."""
     pairs = _Pairs(embeddings, labels)
-    columns = {**pairs.voices(), **pairs.spectra(pitch_bands), **pairs.sizes(), **pairs.turn_taking()}
+    columns = {**pairs.voices(), **pairs.channels(pitch_bands), **pairs.sizes(), **pairs.turn_taking()}
     return pairs.small, FeatureTable.of(len(pairs.small), columns)
 
 
-class _Pairs:
+class _Pairs(Clusters):
     """Each `small` cluster, beside the `large` one that is most like it among those larger."""
 
     def __init__(self, embeddings: SegmentEmbeddings, labels: Ints) -> None:
-        self.embeddings = embeddings
-        self.labels = labels
-        self.members = one_hot(labels)  # (n_clusters, n_segments)
-        self.seconds = self.members @ embeddings.seconds
-        self.shares = self.members * embeddings.seconds / self.seconds[:, None]
-        self.centres = self.shares @ embeddings.vectors
-        self.products = self.centres @ self.centres.T
-        self.squares = np.diag(self.products) + 1e-9
-        self.cosines = self.products / np.sqrt(self.squares * self.squares[:, None])
+        super().__init__(embeddings, labels)
         by_size = np.argsort(self.seconds, kind="stable")
         rank = np.argsort(by_size)
         self.small = by_size[:-1]
@@ -57,13 +48,12 @@ class _Pairs:
         cosine = self.cosines[small, large]
         product = self.products[small, large]
         distance = np.maximum(self.squares[small] + self.squares[large] - 2 * product, 0)  # squared
-        self_share = (self.shares**2).sum(1)  # Σ wᵢ², or 1 / n for n equal segments
-        coherence, pooled = self._coherence(self_share)
+        coherence, pooled = self.coherence()
         # The product of two centres is the mean cosine between their segments. Over that within them,
         # it is 1 for one speaker, however noisy or short the clusters are.
         within = np.sqrt(np.maximum(coherence[small] * coherence[large], MIN_COHERENCE_PRODUCT))
         # Two centres of one speaker differ by sampling alone: E|cₛ - cₗ|² = (1 - coherence) Σ wᵢ², over both.
-        excess = distance / (1 - pooled) - self_share[small] - self_share[large]
+        excess = distance / (1 - pooled) - self.self_share[small] - self.self_share[large]
         ranked = np.sort(self.cosines[small], axis=1)[:, :-1]  # without the cluster itself
         return {
             "cosine": cosine,
@@ -77,16 +67,6 @@ class _Pairs:
             "pooled_coherence": pooled,
         }
 
-    def _coherence(self, self_share: Floats) -> tuple[Floats, float]:
-        """The mean cosine between two different segments of a cluster: for each, and over all of them.
-
-        |c|² = Σ wᵢ² + Σᵢ≠ⱼ wᵢwⱼ xᵢ·xⱼ, so it is (|c|² - Σ wᵢ²) / (1 - Σ wᵢ²).
-        """
-        sums = (self.squares - self_share) * self.seconds**2
-        pairs = (1 - self_share) * self.seconds**2
-        pooled = min(_smoothed(sums.sum(), pairs.sum(), USUAL_COHERENCE), MAX_COHERENCE)
-        return _smoothed(sums, pairs, pooled, POOLED_PAIRS), pooled
-
     def _d_prime(self, distance: Floats, coherence: float) -> Floats:
         """|cₛ - cₗ| over the standard deviation of both clusters' segments along the line between them."""
         small, large = self.small, self.large
@@ -95,10 +75,10 @@ class _Pairs:
         along -= (along @ self.shares.T)[:, self.labels]
         scatter = ((self.members[small] + self.members[large]) * along**2) @ self.embeddings.seconds
         expected = distance * (1 - coherence) / SCATTER_DIMENSIONS
-        variance = _smoothed(scatter, self.seconds[small] + self.seconds[large], expected, SCATTER_SECONDS)
+        variance = smoothed(scatter, self.seconds[small] + self.seconds[large], expected, SCATTER_SECONDS)
         return distance / np.sqrt(variance + 1e-9)
 
-    def spectra(self, pitch_bands: int) -> Columns:
+    def channels(self, pitch_bands: int) -> Columns:
         """A speaker keeps one microphone and seat, which the embeddings are trained to ignore.
 
         With g the difference of two mean log spectra, and S the covariance within clusters, the distances
@@ -106,12 +86,7 @@ class _Pairs:
         """
         embeddings = self.embeddings
         total = self.seconds.sum()
-        means = self.shares @ embeddings.spectra
-        residuals = (embeddings.spectra - means[self.labels]) * np.sqrt(embeddings.seconds / total)[:, None]
-        covariance = residuals.T @ residuals
-        variances = np.diag(covariance) + 1e-4
-        shrinkage = SHRINKAGE + SHRINKAGE_SECONDS / total
-        shrunk = covariance + np.eye(len(covariance)) * variances.mean() * shrinkage
+        means, variances, shrunk = self.spectra()
         gaps = means[self.small] - means[self.large]
         mahalanobis = (gaps * np.linalg.solve(shrunk, gaps.T).T).mean(1)
         by_band = gaps**2 / variances
@@ -142,9 +117,9 @@ class _Pairs:
         """Parts of one speaker follow each other with no pause, or one takes over for good."""
         small, large = self.small, self.large
         pause = self.embeddings.after_pause[1:]
-        joins = self._neighbours(~pause)
+        joins = self.meetings(~pause)
         np.fill_diagonal(joins, 0)
-        pauses = self._neighbours(pause)
+        pauses = self.meetings(pause)
         onsets = joins.sum(1) + self.members[:, 1:] @ pause  # where it meets another, or follows a pause
         joined = joins[small, large]
         turn_labels = self.labels[runs(self.labels)[0]]
@@ -154,16 +129,11 @@ class _Pairs:
             "log_alternations_per_turn": np.log(self._alternations(turn_labels) / turns),
             "log_onsets": np.log(onsets[small] + 1),
             "log_joins_per_segment": np.log(
-                _smoothed(joined, self.members.sum(1)[small], USUAL_JOINS_PER_SEGMENT)
+                smoothed(joined, self.members.sum(1)[small], USUAL_JOINS_PER_SEGMENT)
             ),
-            "share_of_joins": _smoothed(joined, joins[small].sum(1), USUAL_PARTNER_SHARE),
-            "share_of_pauses": _smoothed(pauses[small, large], pauses[small].sum(1), USUAL_PARTNER_SHARE),
+            "share_of_joins": smoothed(joined, joins[small].sum(1), USUAL_PARTNER_SHARE),
+            "share_of_pauses": smoothed(pauses[small, large], pauses[small].sum(1), USUAL_PARTNER_SHARE),
         }
-
-    def _neighbours(self, counted: Array) -> Floats:
-        """How often two clusters meet, in either order, at the `counted` boundaries between segments."""
-        ordered = self.members[:, :-1] * counted @ self.members[:, 1:].T
-        return ordered + ordered.T
 
     def _alternations(self, turn_labels: Ints) -> Ints:
         """How often each pair's two clusters take over from each other, if all other turns are left out."""
@@ -173,8 +143,3 @@ class _Pairs:
         latest = np.maximum.accumulate(np.where(sides != 0, np.arange(len(turn_labels)), 0), axis=1)
         side_so_far = np.take_along_axis(sides, latest, axis=1)
         return (side_so_far[:, :-1] * sides[:, 1:] < 0).sum(1)
-
-
-def _smoothed(total: Array, count: Array, prior: Array, prior_count: float = 1) -> Array:
-    """The mean `total / count`, as if `prior_count` more observations had the value `prior`."""
-    return (total + prior_count * prior) / (count + prior_count)

@@ -1,8 +1,13 @@
-"""The learnt decision to merge a cluster away."""
+"""The two kinds of learnt decision on which clusters are one speaker."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from eigenturn.clustering.merge_features import merge_features
+from eigenturn.clustering.pair_features import PairFeatures
+from eigenturn.clustering.pair_network import PairNetwork
 from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
@@ -21,6 +26,7 @@ class MergeModel:
     classifier: Classifier
     segment: Seconds
     pitch_bands: int
+    most_clusters = 80  # to be judged at once
 
     def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
         """Every cluster but the largest, and the log odds that each is no speaker of its own."""
@@ -29,3 +35,25 @@ class MergeModel:
 
     def features(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, FeatureTable]:
         return merge_features(embeddings, labels, self.pitch_bands)
+
+
+@dataclass(frozen=True)
+class PairModel:
+    """A network that judges all pairs of clusters at once. The settings are as for `MergeModel`."""
+
+    network: PairNetwork
+    segment: Seconds
+    pitch_bands: int
+    most_clusters = 12
+
+    def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
+        """Every cluster but the largest, and the log odds that each belongs with a larger one."""
+        by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
+        log_odds = self.judge(embeddings)(labels)[np.ix_(by_size[:-1], by_size)]
+        is_larger = ~np.tri(*log_odds.shape, dtype=bool)
+        return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
+
+    def judge(self, embeddings: SegmentEmbeddings) -> Callable[[Ints], Floats]:
+        """From labels to the log odds that two of their clusters have one speaker, for every two."""
+        features = PairFeatures(embeddings, self.pitch_bands)
+        return lambda labels: self.network(features.graph(labels, self.network.features)[1])[0]

@@ -1,62 +1,100 @@
-"""Clustering by starting with too many clusters, and dissolving the redundant ones."""
+"""Clustering by starting with too many clusters, and merging those that have one speaker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import linkage
 
-from eigenturn.clustering.merge_model import MergeModel
+from eigenturn.clustering.ahc import condensed_distances, first_merges
+from eigenturn.clustering.linking import ABSENT, SECTION, link, section_count
+from eigenturn.clustering.merge_model import MergeModel, PairModel
+from eigenturn.clustering.partitions import Partitions, agglomerate
 from eigenturn.numeric.arrays import Floats, Ints, gapless, unit_length
-from eigenturn.numeric.distances import chord
 from eigenturn.numeric.viterbi import viterbi
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
 
-SECTION = 400  # segments clustered at once; about the most that the redundancy model was trained on
-LINK_COSINE = 0.94  # a cosine that the centres of two speakers hardly reach
-MOST_GROUPS = 80
-SAMPLE_RUNS, RUN = 16, 8  # a long recording's groups are judged on this many runs of this many segments
+SEGMENTS_PER_SEED = 5
+CROWDED = 0.7  # where this share of the seeds are speakers, there may be more
+RESTART_DIMENSIONS = 0.75  # the share that a restart's seeds are made from
+CLEAR = 2.0  # log odds; merges this clear are made together, before the clusters are judged again
+
+
+class Clustered(NamedTuple):
+    """`rivals` has each section's partitions, and `risk` is the share of the speech on which they differ."""
+
+    labels: Ints
+    risk: float
+    rivals: tuple[Partitions, ...]
 
 
 @dataclass(frozen=True)
 class PruningClustering:
-    """A cluster goes while the log odds that `model` gives its being redundant exceed `threshold`.
+    """Clusters merge while the log odds that `model` gives their having one speaker exceed `threshold`.
 
     Raise the threshold for more speakers, and lower it for fewer. Costs are those of a change of
-    speaker; a second of speech scores `sharpness` times its cosine with a cluster.
+    speaker; a second of speech scores `sharpness` times its cosine with a cluster. A result whose risk
+    is above `most_risk` is weighed against those of `restarts` more seedings.
     """
 
-    model: MergeModel
+    model: MergeModel | PairModel
     threshold: float = 0.0
     sharpness: float = 40.0
     switch_cost: float = 7.0
     pause_switch_cost: float = 0.5
     most_seeds: int = 20
+    restarts: int = 3
+    most_risk: float = 0.005
 
     def __call__(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Ints:
         """A speaker for each segment."""
+        return self.weigh(embeddings, count).labels
+
+    def refining(
+        self,
+        embeddings: SegmentEmbeddings,
+        refine: Callable[[], SegmentEmbeddings] | None,
+        count: SpeakerCount,
+    ) -> tuple[SegmentEmbeddings, Ints]:
+        """Labels, after the embeddings that gave them: the dearer ones of `refine` if there is any risk."""
+        if refine is None:
+            return embeddings, self(embeddings, count)
+        first = self.quick().weigh(embeddings, count)
+        if first.risk <= self.most_risk:
+            return embeddings, first.labels
+        refined = refine()
+        return refined, self(refined, count)
+
+    def weigh(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Clustered:
         if len(embeddings) <= SECTION:
-            originals, replays = _originals(embeddings, count.least)
-            distinct = embeddings[originals]
-            return self.prune(distinct, self.seed(distinct, count.least), count)[replays]
-        sections = [
-            self(embeddings[part], SpeakerCount(count.least)) for part in embeddings.sections(SECTION)
-        ]
-        return self.link(embeddings, sections, count)
+            return self._weigh_section(embeddings, count)
+        parts = embeddings.sections(SECTION)
+        within = section_count(count, len(parts))
+        sections = [self._weigh_section(embeddings[part], within) for part in parts]
+        labels = link(self, embeddings, [section.labels for section in sections], count)
+        risk = float(np.mean([section.risk for section in sections]))
+        return Clustered(labels, risk, tuple(section.rivals[0] for section in sections))
 
     def cautious(self, caution: float) -> Self:
         """Keeps only the clusters that are speakers of their own by `caution` log odds more."""
         return replace(self, threshold=self.threshold - caution)
 
-    def seed(self, embeddings: SegmentEmbeddings, least: int) -> Ints:
-        """AHC by Ward's method, to more clusters than are likely to be speakers. Pruning only lowers that."""
+    def quick(self) -> Self:
+        return replace(self, restarts=0)
+
+    def seed(self, embeddings: SegmentEmbeddings, least: int, restart: int = 0) -> Ints:
+        """AHC by Ward's method, to more clusters than are likely to be speakers."""
         if len(embeddings) <= max(least, 2):
             return np.arange(len(embeddings))
-        wanted = max(min(self.most_seeds, len(embeddings) // 5 + 2), min(2 * least, len(embeddings)))
-        labels = _first_merges(linkage(_distances(embeddings.blended()), "ward"), wanted)
+        wanted = min(self.most_seeds, len(embeddings) // SEGMENTS_PER_SEED + 2)
+        wanted = max(wanted, min(2 * least, len(embeddings)))
+        directions = embeddings.blended()
+        if restart:
+            used = np.random.default_rng(restart).random(directions.shape[1]) < RESTART_DIMENSIONS
+            directions = unit_length(directions[:, used])
+        labels = first_merges(linkage(condensed_distances(directions), "ward"), wanted)
         return self.reassign(embeddings, self.reassign(embeddings, labels, least), least)
 
     def prune(
@@ -66,7 +104,7 @@ class PruningClustering:
         count: SpeakerCount,
         log_odds_bias: Callable[[Ints], Floats] | None = None,
     ) -> Ints:
-        """`log_odds_bias` gives log odds to add for each cluster of a labelling."""
+        """Dissolves one cluster at a time. `log_odds_bias` gives log odds to add for each of a labelling."""
         while labels.max() + 1 > count.least:
             clusters, learnt = self.model(embeddings, labels)
             bias = embeddings.log_odds_bias(labels) + (log_odds_bias(labels) if log_odds_bias else 0)
@@ -82,7 +120,7 @@ class PruningClustering:
         """Decode the segments against the clusters' centres, keeping `least` clusters or more."""
         cosines = embeddings.cosines(labels)
         if without is not None:
-            cosines[:, without] = -1e4
+            cosines[:, without] = ABSENT
         decoded = gapless(self.decode(embeddings, cosines))
         if decoded.max() + 1 >= least:
             return decoded
@@ -93,61 +131,54 @@ class PruningClustering:
         costs = np.where(embeddings.after_pause, self.pause_switch_cost, self.switch_cost)
         return viterbi(self.sharpness * embeddings.seconds[:, None] * cosines, costs)
 
-    def link(self, embeddings: SegmentEmbeddings, sections: Sequence[Ints], count: SpeakerCount) -> Ints:
-        """Join the speakers of separately labelled sections: by AHC, then by pruning a sample."""
-        if len(sections) == 1:
-            return sections[0]
-        firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
-        labels = np.concatenate([section + first for section, first in zip(sections, firsts, strict=False)])
-        sums = np.zeros((labels.max() + 1, embeddings.vectors.shape[1]))
-        np.add.at(sums, labels, embeddings.weighted)
-        tree = linkage(_distances(unit_length(sums)), "average")
-        distinct = fcluster(tree, chord(LINK_COSINE), "distance").max()
-        groups = _first_merges(tree, max(min(distinct, MOST_GROUPS), count.least))[labels]
-        picked = representatives(embeddings, groups)
-        stands_for = (np.bincount(groups) / np.bincount(groups[picked]))[groups[picked]]
+    def _weigh_section(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Clustered:
+        originals, replays = _originals(embeddings, count.least)
+        distinct = embeddings[originals]
+        if isinstance(self.model, MergeModel) or len(distinct) == 1:
+            labels = self.prune(distinct, self.seed(distinct, count.least), count)[replays]
+            return Clustered(labels, 0, (Partitions.certain(labels),))
 
-        def rarity_bias(sampled: Ints) -> Floats:
-            # Each section is a fresh chance of a false speaker, so a rare voice needs more evidence.
-            rarity = len(embeddings) / np.maximum(SECTION, 10 * np.bincount(sampled, stands_for))
-            return np.log(np.maximum(rarity, 1))
+        judge = self.model.judge(distinct)
+        rivals = self._merge(distinct, self.seed(distinct, count.least), judge, count)
+        labels, risk = rivals.least_risk(distinct.seconds)
+        if labels.max() + 1 >= CROWDED * self.most_seeds and SEGMENTS_PER_SEED * self.most_seeds < len(
+            distinct
+        ):
+            return replace(self, most_seeds=2 * self.most_seeds)._weigh_section(embeddings, count)
+        if self.restarts and risk > self.most_risk:
+            seedings = (self.seed(distinct, count.least, restart + 1) for restart in range(self.restarts))
+            rivals = Partitions.mixture([rivals, *(self._merge(distinct, x, judge, count) for x in seedings)])
+            labels, risk = rivals.least_risk(distinct.seconds)
+        labels = self.reassign(distinct, labels, count.least)
+        return Clustered(labels[replays], risk, (replace(rivals, labels=rivals.labels[:, replays]),))
 
-        sample = embeddings[picked]
-        sampled = self.prune(sample, self.reassign(sample, groups[picked], count.least), count, rarity_bias)
-        labels = (embeddings.vectors @ sample.centres(sampled).T).argmax(1)
-        labels[picked] = sampled
-        return self.reassign(embeddings, labels, count.least)
+    def _merge(
+        self,
+        embeddings: SegmentEmbeddings,
+        labels: Ints,
+        judge: Callable[[Ints], Floats],
+        count: SpeakerCount,
+    ) -> Partitions:
+        """Every partition on the way to the fewest speakers allowed, weighed by the odds of its merges.
 
-
-def representatives(embeddings: SegmentEmbeddings, labels: Ints) -> Ints:
-    """Segments few enough to judge clusters by: no replays, but some of every cluster."""
-    picked = np.arange(len(embeddings))
-    if len(embeddings) > SECTION:
-        samples = [_sample(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
-        picked = np.sort(np.concatenate(samples))
-    return picked[
-        np.union1d(embeddings[picked].first_occurrences(), np.unique(labels[picked], return_index=True)[1])
-    ]
+        After each batch of merges the segments are reassigned, and the larger clusters judged afresh.
+        """
+        met, log_weights = [labels], [0.0]
+        while (spare := labels.max() + 1 - count.least) > 0:
+            levels, log_odds = agglomerate(judge(labels), np.bincount(labels, embeddings.seconds))
+            gains = np.array(log_odds[:spare]) - self.threshold
+            is_final = gains[0] <= 0 and count.clamp(labels.max() + 1) == labels.max() + 1
+            taken = spare if is_final else max(np.count_nonzero(gains > min(CLEAR, gains[0] / 2)), 1)
+            met += [groups[labels] for groups in levels[:taken]]
+            log_weights += (log_weights[-1] + np.cumsum(gains[:taken])).tolist()
+            if is_final:
+                break
+            labels = met[-1] = self.reassign(embeddings, met[-1], count.least)
+        allowed = [i for i, own in enumerate(met) if count.most is None or own.max() < count.most]
+        return Partitions.weighed([met[i] for i in allowed], [log_weights[i] for i in allowed])
 
 
 def _originals(embeddings: SegmentEmbeddings, least: int) -> tuple[Ints, Ints]:
     """The segments that are not replays, and for every segment, which of those it repeats."""
     originals, replays = np.unique(embeddings.first_occurrences(), return_inverse=True)
     return (originals, replays) if len(originals) >= least else (np.arange(len(embeddings)),) * 2
-
-
-def _distances(directions: Floats) -> Floats:
-    """Between unit vectors, in the condensed form that `linkage` takes."""
-    return chord(squareform(directions @ directions.T, checks=False))
-
-
-def _first_merges(tree: Floats, clusters: int) -> Ints:
-    """Exactly that many clusters, even where distances tie."""
-    ranked = tree.copy()
-    ranked[:, 2] = np.arange(1, len(tree) + 1)
-    return fcluster(ranked, len(tree) + 1.5 - clusters, "distance") - 1
-
-
-def _sample(members: Ints) -> Ints:
-    runs = np.arange(len(members)) // RUN
-    return members[runs % (1 + runs[-1] // SAMPLE_RUNS) == 0]

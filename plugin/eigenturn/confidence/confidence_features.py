@@ -6,7 +6,8 @@ Trained models depend on every constant here: a feature whose definition changes
 import numpy as np
 from scipy.special import expit
 
-from eigenturn.clustering.pruning import PruningClustering, representatives
+from eigenturn.clustering.linking import representatives
+from eigenturn.clustering.pruning import PruningClustering
 from eigenturn.confidence.spectral_ratio import any_count_ratio
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, runs
 from eigenturn.numeric.feature_table import Classifier, Columns, FeatureTable
@@ -36,7 +37,7 @@ def second_opinion(
     embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClustering, own: Classifier
 ) -> FeatureTable:
     """The labels' features, and where our clustering disagrees with them, and how sure `own` is of that."""
-    ours = clustering(embeddings, SpeakerCount())
+    ours = clustering.quick()(embeddings, SpeakerCount())
     our_log_odds = own.log_odds(confidence_features(embeddings, ours, clustering, free_count=True))
     our_log_odds = our_log_odds.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
     shared = _shared_seconds(embeddings, labels, ours)
@@ -124,6 +125,7 @@ def _count(embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClust
 
 def _recording(embeddings: SegmentEmbeddings, labels: Ints) -> Columns:
     """Noise, length, the spectral ratio, and whether an axis stands out that the labels do not explain."""
+    is_refined, embeddings = embeddings.is_refined, embeddings.unrefined  # eigenvalues are dear
     total = embeddings.seconds.sum()
     weights = embeddings.seconds / total
     centred, uncentred = embeddings.eigenvalues
@@ -141,6 +143,7 @@ def _recording(embeddings: SegmentEmbeddings, labels: Ints) -> Columns:
         "log_total_seconds": np.log(total),
         "log_turn_rate": np.log(len(runs(labels)[0]) / total),
         "wideband": embeddings.wide,
+        "refined": is_refined,
     }
 
 

@@ -7,7 +7,8 @@ from typing import Self
 
 from safetensors import SafetensorError
 
-from eigenturn.clustering.merge_model import MergeModel
+from eigenturn.clustering.merge_model import MergeModel, PairModel
+from eigenturn.clustering.pair_network import PairNetwork, PairRound
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import Filterbank, FrameMap, Mfcc
@@ -16,12 +17,15 @@ from eigenturn.model.migrations import FORMAT_VERSION, migrate
 from eigenturn.model.storage import Kind
 from eigenturn.numeric.arrays import Floats
 from eigenturn.numeric.convolution import Convolution, ResidualBlock
+from eigenturn.numeric.dense import Dense
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.trained import SpeechModel
 from eigenturn.speech.transient import FrameFeatures, TransientModel
-from eigenturn.supervectors.trained import Branch, SpeakerModel, TelephoneEmbedder, Wccn
+from eigenturn.supervectors.encoder import Encoder, EncoderBranch
+from eigenturn.supervectors.trained import Branch, SpeakerModel, TelephoneEmbedder
+from eigenturn.supervectors.wccn import Wccn
 
 FILE_NAME = "model.safetensors"
 BUNDLED = Path(__file__).parent / FILE_NAME
@@ -44,7 +48,7 @@ class Model:
     filterbank: Filterbank
     speech: SpeechModel
     speakers: SpeakerModel
-    redundancy: MergeModel
+    redundancy: MergeModel | PairModel
     calibration: Calibration | None
     cepstral: CepstralModel
     transient: TransientModel
@@ -91,12 +95,30 @@ SCHEMA = {
     "residual_block": Kind(ResidualBlock, "hidden", "output"),
     "convolution": Kind(Convolution, "kernel", "bias", "strides"),
     "extractor": Kind(
-        SpeakerModel, "narrow", "wide", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
+        SpeakerModel, "narrow", "wide", "encoder", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
+    ),
+    "encoder": Kind(Encoder, "branch", "wccn", "weight"),
+    "encoder_branch": Kind(
+        EncoderBranch,
+        "narrow_bands",
+        "spectral",
+        "dense",
+        "context",
+        "output",
+        "ubm",
+        "projection",
+        "relevance",
     ),
     "telephone_embedder": Kind(TelephoneEmbedder, "branch", "wccn"),  # in the frameworks' checkpoints
     "linear_branch": Kind(Branch, "frames", "ubms", "projection", "relevance"),
     "wccn": Kind(Wccn, "mean", "matrix"),
     "merge_model": Kind(MergeModel, "classifier", "segment", "pitch_bands"),
+    "pair_model": Kind(PairModel, "network", "segment", "pitch_bands"),
+    "pair_network": Kind(
+        PairNetwork, "features", "means", "deviations", "hidden", "state", "rounds", "judge"
+    ),
+    "pair_round": Kind(PairRound, "judge", "from_clusters", "from_pairs", "update"),
+    "dense": Kind(Dense, "weights", "bias"),
     "calibration": Kind(Calibration, "own", "other"),
     "quadratic_logistic": Kind(QuadraticLogistic, "features", "lowest", "highest", "weights"),
     "cepstral": Kind(CepstralModel, "filterbank", "mfcc", "ubm", "nap"),

@@ -1,6 +1,6 @@
 """Named features, and the classifiers that take them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self, TypeAlias
 
@@ -46,11 +46,15 @@ class FeatureTable:
         """(n_rows, len(names))."""
         if names == self.names:
             return self.values
-        if unknown := [name for name in names if name not in self.names]:
-            raise EigenturnError(
-                f"the model takes the feature `{unknown[0]}`, which this release lacks; upgrade eigenturn"
-            )
+        check_features(names, self.names)
         return self.values.take([self.names.index(name) for name in names], axis=1)
+
+
+def check_features(wanted: Sequence[str], known: Collection[str]) -> None:
+    if unknown := [name for name in wanted if name not in known]:
+        raise EigenturnError(
+            f"the model takes the feature `{unknown[0]}`, which this release lacks; upgrade eigenturn"
+        )
 
 
 class Classifier(Protocol):

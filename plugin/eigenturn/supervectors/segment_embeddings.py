@@ -11,13 +11,15 @@ from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from eigenturn.activity import NOBODY
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, one_hot, slices, unit_length
+from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, fuse, one_hot, slices, unit_length
 from eigenturn.supervectors.embedder import pool, purity_weights
+from eigenturn.supervectors.encoder import Encoder
 from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import FrameClock
 
 SEGMENTS_AT_ONCE = 24  # few enough for their posteriors to stay in the CPU's cache
+SEGMENTS_ENCODED = 96  # enough to find others of each length among
 BAND_SAMPLE = 100  # segments by which the band is judged
 
 BACKGROUND_SMOOTHING = 5  # frames
@@ -73,6 +75,24 @@ class SegmentEmbeddings:
             wide,
             spectrogram.clock,
         )
+
+    def refined(self, encoder: Encoder, spectrogram: Spectrogram) -> Self:
+        """With the encoder's embeddings beside the others."""
+        encoded = []
+        for part in slices(len(self), SEGMENTS_ENCODED):
+            grid, inside = self.segments[part].grid()
+            frames = spectrogram.relative_log_power(grid, spectrogram.filterbank.n_bands)
+            encoded.append(encoder(frames, inside, self.wide))
+        return replace(self, vectors=fuse(self.vectors, np.concatenate(encoded), 1 - encoder.weight))
+
+    @property
+    def is_refined(self) -> bool:
+        return self.vectors.shape[1] > self.telephone.shape[1]
+
+    @cached_property
+    def unrefined(self) -> Self:
+        linear = self.vectors[:, : self.telephone.shape[1]]
+        return replace(self, vectors=unit_length(linear)) if self.is_refined else self
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

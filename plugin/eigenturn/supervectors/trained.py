@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from eigenturn.features import FrameMap
-from eigenturn.numeric.arrays import Array, contiguous, namespace, unit_length
+from eigenturn.numeric.arrays import Array, contiguous, namespace
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.supervectors.embedder import WINDOW, Embedded, Embedder
+from eigenturn.supervectors.encoder import Encoder
 from eigenturn.supervectors.frame_model import FrameModel
 from eigenturn.supervectors.statistics import Statistics
+from eigenturn.supervectors.wccn import Wccn
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,6 @@ class Branch:
         ubm = Gmm(self.ubms.weights[0], self.ubms.means[0], self.ubms.variances[0])
         n_features = ubm.means.shape[1]
         return FrameModel(FrameMap(self.frames.weights[:, :n_features], self.frames.bias[:n_features]), ubm)
-
-
-@dataclass(frozen=True)
-class Wccn:
-    """Centring, within-class covariance normalisation, and length normalisation."""
-
-    mean: Array
-    matrix: Array
-
-    def __call__(self, projections: Array) -> Array:
-        return unit_length((projections - self.mean) @ self.matrix)
 
 
 @dataclass(frozen=True)
@@ -121,6 +112,7 @@ class SpeakerModel:
     wide: Branch
     narrow_whitening: Wccn
     wide_whitening: Wccn
+    encoder: Encoder | None = None
 
     @property
     def telephone(self) -> TelephoneEmbedder:

@@ -1,6 +1,8 @@
 """Fitting the expected error on the mistakes made in simulated conversations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -13,11 +15,12 @@ from eigenturn.numeric.arrays import Bools, Ints, gapless, one_hot
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.numeric.matching import partners
-from eigenturn.training.redundancy import Example
+from eigenturn.training.examples import Example
 from eigenturn.training.regression import fit_logistic
 from eigenturn.turns import SpeakerCount
 
 SEGMENTS_PER_LABELLING = 40
+STREAMED = 0.15  # the share of cases that are never refined, as in a stream
 
 Case = tuple[Example, Ints, FeatureTable]
 """A conversation, labels for its segments, and their features."""
@@ -31,7 +34,9 @@ def fit_calibration(
 ) -> Calibration:
     rng = np.random.default_rng(0)
     own = _fit(_own_cases(examples, clustering, rng), penalty, rng, initial.own if initial else None)
-    labellings = ((example, someone_elses_labels(example, clustering, rng)) for example in examples)
+    # Other systems' labels are judged on plain embeddings, and the hybrid preset's on refined ones.
+    mixed = (example.unrefined() if index % 3 else example for index, example in enumerate(examples))
+    labellings = ((example, someone_elses_labels(example, clustering.quick(), rng)) for example in mixed)
     cases = ((x, labels, second_opinion(x.embeddings, labels, clustering, own)) for x, labels in labellings)
     return Calibration(own, _fit(cases, penalty, rng, initial.other if initial else None))
 
@@ -69,11 +74,15 @@ def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: 
     for example in examples:
         given = max(1, example.spoken.shape[1] + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
         for count in (SpeakerCount(), SpeakerCount(given, given)):
-            labels = clustering(example.embeddings, count)
+            plain = example.unrefined().embeddings
+            if example.embeddings.is_refined and rng.random() > STREAMED:
+                embeddings, labels = clustering.refining(plain, partial(replace, example.embeddings), count)
+            else:
+                embeddings, labels = plain, clustering.quick()(plain, count)
             yield (
                 example,
                 labels,
-                confidence_features(example.embeddings, labels, clustering, count == SpeakerCount()),
+                confidence_features(embeddings, labels, clustering, count == SpeakerCount()),
             )
 
 

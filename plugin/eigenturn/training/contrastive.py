@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from eigenturn.supervectors.trained import Wccn
+from eigenturn.supervectors.wccn import Wccn
 from eigenturn.training.parameters import Standardise, to_numpy
 
 WCCN_SHRINKAGE = 0.2  # of the mean variance, added to each

@@ -7,8 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from eigenturn.supervectors.encoder import STEP, EncoderBranch
-from eigenturn.supervectors.trained import Wccn
+from eigenturn.supervectors.encoder import STEP, Encoder, EncoderBranch
 from eigenturn.training.contrastive import contrastive_loss, fit_wccn
 from eigenturn.training.parameters import (
     ConvolutionParameters,
@@ -18,6 +17,8 @@ from eigenturn.training.parameters import (
     to_numpy,
 )
 from eigenturn.training.speaker_batches import Batch
+
+WEIGHT = 0.5  # of the encoder in a cosine; the linear branches are about as good, and err otherwise
 
 
 class EncoderTraining(nn.Module):
@@ -68,7 +69,7 @@ class EncoderTraining(nn.Module):
         return contrastive_loss(self.embed(batch), batch.voices, self.sharpness, self.margin)
 
     @torch.no_grad()
-    def export(self, batches: Iterable[Batch]) -> tuple[EncoderBranch, Wccn]:
+    def export(self, batches: Iterable[Batch]) -> Encoder:
         """`batches` show how one speaker's embeddings vary."""
         self.eval()
         device = self.projection_weights.device
@@ -80,4 +81,5 @@ class EncoderTraining(nn.Module):
             context=tuple(layer.export() for layer in self.context),
             output=self.output.export(),
         )
-        return to_numpy(branch), fit_wccn(self.standardise, torch.cat(embeddings).flatten(0, 1))
+        wccn = fit_wccn(self.standardise, torch.cat(embeddings).flatten(0, 1))
+        return Encoder(to_numpy(branch), wccn, WEIGHT)

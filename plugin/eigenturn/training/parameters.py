@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from eigenturn.features import cosine_basis
 from eigenturn.numeric.convolution import Convolution, ResidualBlock
+from eigenturn.numeric.dense import Dense
 from eigenturn.numeric.gmm import Gmm
 
 Part = TypeVar("Part")
@@ -80,6 +81,15 @@ class ConvolutionParameters(nn.Module):
         scale = self.gain * self.standardise.scale
         bias = self.bias - self.standardise.mean * scale
         return to_numpy(Convolution(self.weights.view(self.shape) * scale, bias, self.strides))
+
+
+class DenseParameters(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weights, self.bias = random_weights(inputs, outputs), nn.Parameter(torch.zeros(outputs))
+
+    def forward(self) -> Dense:
+        return Dense(self.weights, self.bias)
 
 
 class BlockParameters(nn.Module):

@@ -1,0 +1,79 @@
+"""Simulated conversations as clustering sees them, with who really speaks in each segment."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from eigenturn.data.acoustics import Sounds
+from eigenturn.data.scenes import analyse, random_conversation
+from eigenturn.data.voices import Voice
+from eigenturn.features import Filterbank, Spectrogram
+from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.supervectors.bandwidth import of_one_bandwidth
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.supervectors.segments import Segments
+from eigenturn.supervectors.trained import SpeakerModel
+from eigenturn.turns import Seconds, Turn
+
+COLLAR = 0.25  # seconds
+SEGMENT = 1.0  # seconds
+PITCH_BANDS = 20
+"""These two are the settings of every merge model that is trained afresh."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """`spoken` is (n_segments, n_speakers): the seconds that each person really speaks in each segment.
+
+    `scored` is the same without the collar at each end of a turn. No segment is longer than `segment`.
+    The `embeddings` are refined, if the model has an encoder.
+    """
+
+    embeddings: SegmentEmbeddings
+    spoken: Floats
+    scored: Floats
+    segment: Seconds
+
+    @classmethod
+    def of(cls, embeddings: SegmentEmbeddings, turns: Sequence[Turn], segment: Seconds = SEGMENT) -> Self:
+        starts = embeddings.segments.starts * embeddings.clock.hop
+        names = sorted({turn.speaker for turn in turns})
+        seconds, collars = np.zeros((2, len(embeddings), len(names))), np.array([[0], [COLLAR]])
+        for turn in turns:
+            ends = np.minimum(starts + embeddings.seconds, turn.end - collars)
+            inside = ends - np.maximum(starts, turn.start + collars)
+            seconds[..., names.index(turn.speaker)] += np.maximum(inside, 0)
+        return cls(embeddings, seconds[0], seconds[1], segment)
+
+    def __getitem__(self, part: Ints) -> Self:
+        return type(self)(self.embeddings[part], self.spoken[part], self.scored[part], self.segment)
+
+    def unrefined(self) -> Self:
+        # Of a copy, which is not kept with the example.
+        return replace(self, embeddings=replace(self.embeddings).unrefined)
+
+
+def simulated_examples(
+    voices: Sequence[Voice],
+    sounds: Sounds,
+    filterbank: Filterbank,
+    detector: Callable[[Spectrogram], Bools],
+    speakers: SpeakerModel,
+    seeds: range,
+    segment: Seconds,
+) -> Iterator[Example]:
+    steady = [voice.one_sitting() for voice in voices]
+    for seed in seeds:
+        # In some conversations a voice goes on from another day's recording, as in an edited programme.
+        pool = voices if seed % 3 == 0 else steady
+        conversation = random_conversation(pool, sounds, np.random.default_rng([2, seed]))
+        spectrogram = analyse(conversation, filterbank)
+        if conversation.turns and (speech := detector(spectrogram)).any():
+            spectrogram = of_one_bandwidth(spectrogram, speech)
+            segments = Segments.cut(speech, spectrogram.clock.frames(segment))
+            embeddings = SegmentEmbeddings.extract(speakers, spectrogram, segments)
+            if speakers.encoder:
+                embeddings = embeddings.refined(speakers.encoder, spectrogram)
+            yield Example.of(embeddings, conversation.turns, segment)

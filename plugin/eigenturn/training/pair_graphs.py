@@ -1,0 +1,105 @@
+"""Clusterings of simulated conversations, with the right answer for every two clusters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from eigenturn.clustering.pair_features import PairFeatures
+from eigenturn.clustering.pair_network import Graph
+from eigenturn.clustering.partitions import agglomerate
+from eigenturn.clustering.pruning import PruningClustering
+from eigenturn.data.noises import log_uniform
+from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
+from eigenturn.training.examples import Example
+
+SHORTEST_EXCERPT = 15  # segments
+VOICE_SHIFT = 0.2  # the deviation of the share by which a speaker moves toward another, or away
+DIMENSION_SPREAD = 0.2  # of the log gain of each dimension
+LEVEL_SHIFT = 0.4  # in log power
+COST_POWER = 0.7  # below 1, so that a person who says little still counts
+NOISE_WEIGHT = 0.3  # of a cluster's seconds that are not its main speaker's
+
+
+class Lesson(NamedTuple):
+    """`same` and `costs` are (n_clusters, n_clusters). A mistake costs about the lesser cluster's seconds."""
+
+    names: tuple[str, ...]
+    graph: Graph
+    same: Floats
+    costs: Floats
+
+
+def varied(example: Example, rng: Generator) -> Example:
+    """Another conversation at little cost: an excerpt, with fewer people, and voices more or less alike."""
+    count = example.spoken.shape[1]
+    kept = np.arange(len(example.embeddings))
+    if count > 2 and rng.random() < 0.35:
+        gone = rng.random(count) < rng.uniform(0.1, 0.6)
+        kept = np.flatnonzero(example.spoken[:, gone].sum(1) < 0.3 * example.embeddings.seconds)
+    if len(kept) > 2 * SHORTEST_EXCERPT and rng.random() < 0.4:
+        length = int(log_uniform(rng, SHORTEST_EXCERPT, len(kept)))
+        kept = kept[rng.integers(len(kept) - length + 1) :][:length]
+    example = example[kept] if len(kept) else example
+
+    embeddings, spoken = example.embeddings, example.spoken
+    presence = spoken / np.maximum(spoken.sum(1), embeddings.seconds)[:, None]
+    averaging = spoken.T / (spoken.sum(0)[:, None] + 1)
+
+    def shifted(rows: Floats) -> Floats:
+        centres = averaging @ rows
+        moves = rng.normal(0, VOICE_SHIFT, (count, 1)) * (rng.permutation(centres) - centres)
+        return (rows + presence @ moves).astype(np.float32)
+
+    gains = np.exp(rng.normal(0, DIMENSION_SPREAD, embeddings.vectors.shape[1]), dtype=np.float32)
+    embeddings = replace(
+        embeddings,
+        vectors=unit_length(shifted(embeddings.vectors) * gains),
+        spectra=shifted(embeddings.spectra),
+        levels=embeddings.levels + presence @ rng.normal(0, LEVEL_SHIFT, count),
+    )
+    return replace(example, embeddings=embeddings)
+
+
+def lessons(example: Example, clustering: PruningClustering, rng: Generator) -> Iterator[Lesson]:
+    """The seeds, and clusterings such as later rounds of merging and the linking of sections meet."""
+    embeddings, names = example.embeddings, None
+    if len(embeddings) < 2:
+        return
+    features = PairFeatures(embeddings, clustering.model.pitch_bands)
+    seeding = replace(clustering, most_seeds=int(rng.integers(12, 25)))
+    labels = seeding.seed(embeddings, 1, restart=int(rng.integers(4)))
+    for _ in range(rng.integers(2, 4)):
+        if not labels.any():
+            return
+        names, graph = features.graph(labels, names)
+        same, costs = _answers(example, labels)
+        yield Lesson(names, graph, same, costs)
+        # A fallible judge: it knows the answers in part, and is swayed by the cosines.
+        cosines, noise = graph.features[0, ..., names.index("cosine")], rng.normal(0, 0.5, same.shape)
+        guess = rng.uniform(1.2, 4) * (same - 0.5) + 8 * (cosines - 0.65) + noise + noise.T
+        levels, log_odds = agglomerate(guess, graph.shares[0])
+        merges = min(
+            np.count_nonzero(np.array(log_odds) > 0) - rng.choice([-1, 0, 0, 0, 1, 1, 2, 3]), len(levels)
+        )
+        if merges < 1:
+            return
+        labels = clustering.reassign(embeddings, levels[merges - 1][labels], 1)
+        if len(labels) > 150 and rng.random() < 0.3:
+            labels = gapless(2 * labels + (np.arange(len(labels)) > rng.uniform(0.3, 0.7) * len(labels)))
+
+
+def _answers(example: Example, labels: Ints) -> tuple[Floats, Floats]:
+    members = one_hot(labels)
+    spoken, seconds = members @ example.spoken, members @ example.embeddings.seconds
+    held = np.minimum(spoken.max(1), seconds)
+    # Noise is nobody's, and should get no label of its own.
+    speakers = np.where(held < 0.25 * seconds, spoken.sum(0).argmax(), spoken.argmax(1))
+    stakes = (held + NOISE_WEIGHT * (seconds - held)) ** COST_POWER
+    costs = np.minimum(stakes, stakes[:, None]) / stakes.sum() / (len(stakes) - 1)
+    np.fill_diagonal(costs, 0)
+    # A longer recording has more at stake, but must not drown out the short ones.
+    costs *= (seconds.sum() / 60) ** (1 - COST_POWER)
+    return (speakers == speakers[:, None]).astype(np.float32), costs.astype(np.float32)

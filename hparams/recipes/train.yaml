@@ -14,7 +14,7 @@ initial: null  # adapt.yaml starts from a trained model
 ckpt_interval_minutes: 0  # every stage checkpoints after each epoch
 muon: true  # for linear maps, in place of AdamW
 synthetic_sounds: 40  # of each kind
-held_out_long_voices: 34  # with some shorter ones, for fitting the speaker count
+held_out_long_voices: 34  # with some shorter ones, that the extractor and the VAD never see
 
 filterbank: !new:eigenturn.features.Filterbank
     window: 0.04
@@ -51,7 +51,7 @@ speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
 
 # The convolutional encoder, which gives a second embedding where the merges are uncertain.
 encoder_epochs: 52
-encoder_steps_per_epoch: 1000
+encoder_steps_per_epoch: !ref <speaker_steps_per_epoch>
 encoder_learning_rate: 0.003
 encoder_weight_decay: 0.1
 encoder_precision: !ref <speaker_precision>
@@ -95,15 +95,23 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
     clips: !ref <detector_clips>
     batch_size: 24
 
-# The speaker count and the expected error.
-count_conversations: 3600
+# The merge model, and the expected error.
+count_conversations: 1500  # of the held-out voices
+count_conversations_of_trained_voices: !ref <count_conversations> * 3 // 2
+calibration_conversations: !ref <count_conversations>  # further ones, of the held-out voices
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
 fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
     penalty: 100
-fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
+fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     clustering: !ref <clustering>
-    rounds: 3
-    penalty: 3
+    variations: 7  # of each conversation
+    epochs: 6
+    width: 24
+    rounds: 2
+    learning_rate: 0.004
+    weight_decay: 0.05
+    feature_noise: 0.3
+    seed: !ref <seed>
 
 # The transient-robust speech detector. Features are coefficients, absolute, softness and stride.
 # Signed cepstra, or a softness above 1, rank frames better but lose most speech below 10 dB.

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from eigenturn.clustering.linking import SECTION, link, representatives
+from eigenturn.clustering import linking
+from eigenturn.clustering.linking import SECTION, representatives
 from eigenturn.numeric.arrays import gapless
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import SpeakerCount
@@ -24,7 +25,7 @@ def talk(readers):
 
 
 def link(embeddings, sections, *count):
-    return link(load_diarizer().method.clustering, embeddings, sections, SpeakerCount(*count))
+    return linking.link(load_diarizer().method.clustering, embeddings, sections, SpeakerCount(*count))
 
 
 def test_a_person_gets_one_label_whatever_each_section_called_them(talk):

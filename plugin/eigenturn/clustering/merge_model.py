@@ -50,7 +50,7 @@ class PairModel:
         """Every cluster but the largest, and the log odds that each belongs with a larger one."""
         by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
         log_odds = self.judge(embeddings)(labels)[np.ix_(by_size[:-1], by_size)]
-        is_larger = ~np.tri(*log_odds.shape, dtype=bool)
+        is_larger = np.arange(len(log_odds))[:, None] < np.arange(len(by_size))
         return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
 
     def judge(self, embeddings: SegmentEmbeddings) -> Callable[[Ints], Floats]:

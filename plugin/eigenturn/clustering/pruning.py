@@ -11,7 +11,7 @@ from eigenturn.clustering.ahc import condensed_distances, first_merges
 from eigenturn.clustering.linking import ABSENT, SECTION, link, section_count
 from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.clustering.partitions import Partitions, agglomerate
-from eigenturn.numeric.arrays import Floats, Ints, gapless, unit_length
+from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.numeric.viterbi import viterbi
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
@@ -165,10 +165,11 @@ class PruningClustering:
         """
         met, log_weights = [labels], [0.0]
         while (spare := labels.max() + 1 - count.least) > 0:
-            levels, log_odds = agglomerate(judge(labels), np.bincount(labels, embeddings.seconds))
+            levels, log_odds = agglomerate(judge(labels), one_hot(labels) @ embeddings.seconds)
             gains = np.array(log_odds[:spare]) - self.threshold
             is_final = gains[0] <= 0 and count.clamp(labels.max() + 1) == labels.max() + 1
-            taken = spare if is_final else max(np.count_nonzero(gains > min(CLEAR, gains[0] / 2)), 1)
+            clear = int(np.count_nonzero(gains > min(CLEAR, gains[0] / 2)))
+            taken = spare if is_final else max(clear, 1)
             met += [groups[labels] for groups in levels[:taken]]
             log_weights += (log_weights[-1] + np.cumsum(gains[:taken])).tolist()
             if is_final:

@@ -130,7 +130,7 @@ def _speak(
         utterance = talker.say(min(seconds - done, rng.uniform(*LONGEST_UTTERANCE)), rng)
         length = floor.add(start + done, talker, utterance)
         if listeners and length > 1 and rng.random() < timing.interjections:
-            other = listeners[rng.integers(len(listeners))]
+            other = listeners[int(rng.integers(len(listeners)))]
             overlap = min(SHORTEST_TURN + rng.exponential(0.7), length)
             if other.phrases:
                 floor.add(start + done + rng.uniform(0, length - overlap), other, other.say(overlap, rng))

@@ -1,11 +1,12 @@
 """The default method: trained supervectors, a learnt count, and resegmentation."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY
+from eigenturn.clustering.linking import SECTION
 from eigenturn.clustering.pruning import SECTION, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
 from eigenturn.confidence.calibration import Calibration
@@ -13,6 +14,7 @@ from eigenturn.confidence.scatter import Scatter, middles
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.supervectors.bandwidth import of_one_bandwidth
 from eigenturn.supervectors.embedder import pool
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
@@ -34,10 +36,18 @@ class TrainedMethod(Method):
     cosine_weight: float = 10.0
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
-        embeddings = self.embed(spectrogram, speech)
-        labels = self.clustering(embeddings, count)
+        spectrogram = of_one_bandwidth(spectrogram, speech)
+        embeddings, labels = self.cluster(spectrogram, speech, count)
         frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
         return labelling(embeddings, frame_labels, self.error_probability(embeddings, labels, count))
+
+    def cluster(
+        self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount
+    ) -> tuple[SegmentEmbeddings, Ints]:
+        """The segments and their speakers. The encoder runs only if the merges are uncertain without it."""
+        embeddings, encoder = self.embed(spectrogram, speech), self.speakers.encoder
+        refine = partial(embeddings.refined, encoder, spectrogram) if encoder else None
+        return self.clustering.refining(embeddings, refine, count)
 
     def embed(self, spectrogram: Spectrogram, speech: Bools, wide: bool | None = None) -> SegmentEmbeddings:
         segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment))
@@ -80,11 +90,11 @@ class TrainedMethod(Method):
         return self.calibration is not None
 
     def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
-        return Scatter.of(self.embed(spectrogram, speech))
+        return Scatter.of(self.embed(of_one_bandwidth(spectrogram, speech), speech))
 
     def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment), labels)
-        embeddings = SegmentEmbeddings.extract(self.speakers, spectrogram, segments)
+        embeddings = SegmentEmbeddings.extract(self.speakers, of_one_bandwidth(spectrogram, speech), segments)
         errors = self.outside_error_probability(embeddings, labels[middles(segments.lengths)])
         return labelling(embeddings, labels, errors)
 
@@ -119,4 +129,4 @@ class TrainedMethod(Method):
 def labelling(embeddings: SegmentEmbeddings, frame_labels: Ints, segment_errors: Floats | None) -> Labelling:
     errors = None if segment_errors is None else np.repeat(segment_errors, embeddings.segments.lengths)
     speakers = embeddings.speaker_embeddings(frame_labels)
-    return Labelling(frame_labels, Scatter.of(embeddings), errors, speakers)
+    return Labelling(frame_labels, Scatter.of(embeddings.unrefined), errors, speakers)

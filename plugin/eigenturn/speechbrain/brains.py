@@ -104,7 +104,7 @@ class GradientBrain(StageBrain):
     ) -> None:
         self.draw, self.learning_rate = draw, hparams[f"{name}_learning_rate"]
         self.weight_decay = hparams[f"{name}_weight_decay"]
-        self.uses_muon = hparams.get("muon", False)
+        self.uses_muon = hparams["muon"]
         self.steps_per_epoch = hparams[f"{name}_steps_per_epoch"]
         precision = {"precision": hparams[f"{name}_precision"]}
         super().__init__(name, module, hparams | precision, run_opts)

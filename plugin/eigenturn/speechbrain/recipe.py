@@ -4,7 +4,7 @@ import difflib
 import inspect
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -29,14 +29,14 @@ class Recipe:
     overrides: str
 
     @classmethod
-    def from_command_line(cls, keys: Collection[str]) -> Self:
-        """`keys` are those that the script reads. Any other must be referred to, or be a run option."""
+    def from_command_line(cls, keys: Collection[str], defaults: Mapping[str, Any] = {}) -> Self:
+        """The script needs `keys`, and reads `defaults`. Others must be referred to, or be run options."""
         name, run_opts, overrides = sb.parse_arguments(sys.argv[1:])
         file = Path(name)
         text = read_text(file)
         with blaming(file, yaml.YAMLError):
             outline = Outline(text)
-        _check_keys(file, outline, overrides, {*keys, *run_opts.as_dict()}, keys)
+        _check_keys(file, outline, overrides, {*keys, *defaults, *run_opts.as_dict()}, keys)
         sb.utils.distributed.ddp_init_group(run_opts)
         try:
             hparams = load_hyperpyyaml(text, overrides)
@@ -48,7 +48,7 @@ class Recipe:
         except Exception as error:
             cause = " ".join(str(error).split())
             raise EigenturnError(f"{_place(file, outline, _blamed_name(cause))}: {cause}") from error
-        return cls(hparams, run_opts, file, overrides)
+        return cls({**defaults, **hparams}, run_opts, file, overrides)
 
     @property
     def output(self) -> Path:

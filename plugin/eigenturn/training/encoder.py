@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,13 +42,13 @@ class EncoderTraining(nn.Module):
         super().__init__()
         self.narrow_bands, self.relevance = narrow_bands, relevance
         self.sharpness, self.margin = sharpness, margin
-        self.spectral = nn.ModuleList([ConvolutionParameters((2 * STEP, 4), 1, channels[0], (STEP, 2))])
+        self.spectral: Any = nn.ModuleList([ConvolutionParameters((2 * STEP, 4), 1, channels[0], (STEP, 2))])
         bands = narrow_bands // 2
         for inputs, outputs in pairwise(channels):
             self.spectral.append(ConvolutionParameters((3, 3), inputs, outputs, (1, 2)))
             bands = (bands + 1) // 2
         self.dense = ConvolutionParameters((1, 1), bands * channels[-1] + STEP * all_bands, hidden)
-        self.context = nn.ModuleList(
+        self.context: Any = nn.ModuleList(
             ConvolutionParameters((3, 1), hidden, hidden) for _ in range(context_layers)
         )
         self.output = ConvolutionParameters((1, 1), hidden, features, affine=False)

@@ -1,6 +1,8 @@
 """Simulated conversations as clustering sees them, with who really speaks in each segment."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,6 +13,7 @@ from eigenturn.data.scenes import analyse, random_conversation
 from eigenturn.data.voices import Voice
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.runtime import one_thread
 from eigenturn.supervectors.bandwidth import of_one_bandwidth
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments
@@ -18,6 +21,7 @@ from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import Seconds, Turn
 
 COLLAR = 0.25  # seconds
+EDITED = 0.25  # the share of conversations in which a voice may go on from another day's recording
 SEGMENT = 1.0  # seconds
 PITCH_BANDS = 20
 """These two are the settings of every merge model that is trained afresh."""
@@ -61,19 +65,24 @@ def simulated_examples(
     filterbank: Filterbank,
     detector: Callable[[Spectrogram], Bools],
     speakers: SpeakerModel,
-    seeds: range,
+    seeds: Iterable[Sequence[int]],
     segment: Seconds,
-) -> Iterator[Example]:
+) -> list[Example]:
+    """A conversation for each seed, if any speech is found in it."""
     steady = [voice.one_sitting() for voice in voices]
-    for seed in seeds:
-        # In some conversations a voice goes on from another day's recording, as in an edited programme.
-        pool = voices if seed % 3 == 0 else steady
-        conversation = random_conversation(pool, sounds, np.random.default_rng([2, seed]))
+
+    def example(seed: Sequence[int]) -> Example | None:
+        rng = np.random.default_rng(seed)
+        conversation = random_conversation(voices if rng.random() < EDITED else steady, sounds, rng)
         spectrogram = analyse(conversation, filterbank)
-        if conversation.turns and (speech := detector(spectrogram)).any():
-            spectrogram = of_one_bandwidth(spectrogram, speech)
-            segments = Segments.cut(speech, spectrogram.clock.frames(segment))
-            embeddings = SegmentEmbeddings.extract(speakers, spectrogram, segments)
-            if speakers.encoder:
-                embeddings = embeddings.refined(speakers.encoder, spectrogram)
-            yield Example.of(embeddings, conversation.turns, segment)
+        if not conversation.turns or not (speech := detector(spectrogram)).any():
+            return None
+        spectrogram = of_one_bandwidth(spectrogram, speech)
+        segments = Segments.cut(speech, spectrogram.clock.frames(segment))
+        embeddings = SegmentEmbeddings.extract(speakers, spectrogram, segments)
+        if speakers.encoder:
+            embeddings = embeddings.refined(speakers.encoder, spectrogram)
+        return Example.of(embeddings, conversation.turns, segment)
+
+    with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [found for found in pool.map(example, seeds) if found is not None]

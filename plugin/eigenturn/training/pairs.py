@@ -1,5 +1,6 @@
 """Training the network that judges which clusters are one speaker."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -29,6 +30,7 @@ from eigenturn.training.parameters import DenseParameters, to_numpy
 WARM_UP = 0.03  # of all steps
 BATCHES_PER_STEP = 2  # each of one size of graph
 CLUSTERS_PER_BATCH = 220
+GRAPHS_PER_BATCH = (12, 48)
 EARLY_ROUND_WEIGHT = 0.2
 PAIR_NOISE = 0.3  # for a feature of pairs, as a share of the noise of the others
 TOO_FEW = "the voices are too few or too short to make conversations of"
@@ -73,7 +75,7 @@ def fit_pair_model(
     examples: Sequence[Example],
     clustering: Callable[[PairModel], PruningClustering],
     variations: int,
-    steps: int,
+    epochs: float,
     width: int,
     rounds: int,
     learning_rate: float,
@@ -98,12 +100,13 @@ def fit_pair_model(
         torch.optim.AdamW(others, weight_decay=0, fused=True),
     ]
     odds = np.array([len(parts[0]) for parts in by_size])
+    counts = [int(np.clip(CLUSTERS_PER_BATCH // parts[0].shape[1], *GRAPHS_PER_BATCH)) for parts in by_size]
+    steps = math.ceil(epochs * odds.sum() / np.average(counts, weights=odds) / BATCHES_PER_STEP)
     for step in range(steps):
         for size in rng.choice(len(by_size), BATCHES_PER_STEP, p=odds / odds.sum()):
-            count = int(np.clip(CLUSTERS_PER_BATCH // by_size[size][0].shape[1], 12, 48))
-            picked = rng.integers(odds[size], size=count)
+            picked = rng.integers(odds[size], size=counts[size])
             features, shares, products, same, costs = (part[picked] for part in by_size[size])
-            features = features + noise * torch.randn(count, 1, 1, len(names))
+            features = features + noise * torch.randn(len(picked), 1, 1, len(names))
             training(Graph(features, shares, products), same, costs).backward()
         done = (step + 0.5) / steps
         for optimizer in optimizers:

@@ -111,5 +111,5 @@ class SpeakerTraining(nn.Module):
             [self.embed(batch.frames.to(device)).flatten(1, 2) for batch in batches], dim=1
         )
         norms: Any = self.standardise
-        wccns = [fit_wccn(norm, vectors) for norm, vectors in zip(norms, embeddings, strict=True)]
-        return SpeakerModel(self.narrow.export(), self.wide.export(), *wccns)
+        narrow, wide = [fit_wccn(norm, vectors) for norm, vectors in zip(norms, embeddings, strict=True)]
+        return SpeakerModel(self.narrow.export(), self.wide.export(), narrow, wide)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenturn.clustering.pruning import SECTION
+from eigenturn.clustering.linking import SECTION, link, section_count
 from eigenturn.diarizers.hybrid.escalation import escalate
 from eigenturn.diarizers.hybrid.fusion import joined
 from eigenturn.diarizers.method import Labelling
@@ -13,6 +13,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
 from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, failures, load_embedding
 from eigenturn.numeric.arrays import Bools, Floats
+from eigenturn.supervectors.bandwidth import of_one_bandwidth
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import Seconds, SpeakerCount
 
@@ -44,8 +45,8 @@ class HybridMethod(TrainedMethod):
             raise EigenturnError(f"the budget is {self.budget}; it must be a share from 0 to 1, such as 0.2")
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
-        embeddings = self.embed(spectrogram, speech)
-        labels = self.clustering(embeddings, count)
+        spectrogram = of_one_bandwidth(spectrogram, speech)
+        embeddings, labels = self.cluster(spectrogram, speech, count)
         errors = self.error_probability(embeddings, labels, count)
         sections = embeddings.sections(SECTION)
         budgets = [self._budget(embeddings, errors, section, spectrogram.duration) for section in sections]
@@ -59,13 +60,13 @@ class HybridMethod(TrainedMethod):
             vectors.append(embed_stretch(self.embedding, spectrogram.samples, start, end))
             return vectors[-1]
 
-        section_count = count if len(sections) == 1 else SpeakerCount(count.least)
+        within = count if len(sections) == 1 else section_count(count, len(sections))
         escalations = [
-            escalate(embeddings[section], self.clustering, section_count, embed, budget)
+            escalate(embeddings[section], self.clustering, within, embed, budget)
             for section, budget in zip(sections, budgets, strict=True)
         ]
         fused = joined([escalation.embeddings for escalation in escalations])
-        labels = self.clustering.link(fused, [escalation.labels for escalation in escalations], count)
+        labels = link(self.clustering, fused, [escalation.labels for escalation in escalations], count)
         frame_labels = self.resegment(spectrogram, embeddings, labels, fused.cosines(labels))
         result = labelling(embeddings, frame_labels, self.outside_error_probability(embeddings, labels))
         spent = sum(escalation.neural_seconds for escalation in escalations)

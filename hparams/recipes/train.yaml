@@ -79,10 +79,10 @@ encoder_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
 # The speech detector.
 detector_epochs: 14
 detector_steps_per_epoch: 1000
-detector_learning_rate: 0.004
+detector_learning_rate: 0.002
 detector_weight_decay: 0.01
 detector_precision: fp32
-detector_clips: 6000
+detector_clips: 5000
 detector_model: !name:eigenturn.training.detector.DetectorTraining
     n_bands: !ref <filterbank.narrow_bands>
     features: 32

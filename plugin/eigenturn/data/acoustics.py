@@ -99,7 +99,10 @@ def any_of(choices: Sequence[Floats], rng: Generator) -> Floats:
 
 
 def looped(sound: Floats, length: int, rng: Generator) -> Floats:
-    return np.resize(np.roll(sound, rng.integers(len(sound))), length)
+    start = rng.integers(len(sound))
+    return np.concatenate(
+        [sound[start : start + length], np.resize(sound, max(start + length - len(sound), 0))]
+    )
 
 
 def perturb_rir(room: Floats, rng: Generator) -> Floats:

@@ -33,20 +33,21 @@ def random_timing(rng: Generator) -> Timing:
 def random_scene(rng: Generator) -> Scene:
     telephone, noisy = rng.random() < 0.35, rng.random() < 0.3
     # Talk varies more than the reading that the voices come from.
-    lively = rng.random() < 0.65
+    lively = rng.random() < 0.55
+    edited = not telephone and rng.random() < 0.18
     return Scene(
         room=rng.random() < (0.1 if telephone else 0.35 if noisy else 0.65),
         telephone=telephone,
-        noise_snr=rng.uniform(0, 15) if noisy else rng.uniform(15, 45),
+        noise_snr=rng.uniform(0, 15) if noisy and not edited else rng.uniform(15, 45),
         event_snr=rng.uniform(8, 28) if rng.random() < 0.25 else None,
         music_snr=rng.uniform(5, 20) if rng.random() < 0.1 else None,
         level_spread=rng.uniform(0, 2 if noisy else 4),
         eq_spread=rng.uniform(0, 0.8 if telephone or rng.random() < 0.2 else 0.1),
-        even_spectra=rng.random() < 0.75,
-        speed_spread=0.06,
-        liveliness=rng.uniform(0, 2 if lively else 0.5),
+        even_spectra=rng.random() < 0.8,
+        speed_spread=0.04,
+        liveliness=rng.uniform(0, 2 if lively else 0.3),
         pitch_spread=rng.uniform(0.01, 0.09) if lively else 0,
-        moves=rng.uniform(0.05, 0.4) if not telephone and rng.random() < 0.12 else 0,
+        moves=rng.uniform(0.05, 0.8) if edited else 0,
         band_change=not telephone and rng.random() < 0.08,
         overdrive=rng.uniform(3, 20) if rng.random() < 0.04 else None,
     )

@@ -54,7 +54,7 @@ def simulate(
         room = any_of(sounds.rooms, rng) if scene.room else None
         typical = np.exp(np.mean([np.log(voice.spectrum) for voice in voices], axis=0))
         _take_turns(
-            [Talker(voice, scene, room, typical, rng) for voice in voices], floor, timing, scene, sounds, rng
+            [Talker(voice, scene, room, typical, rng) for voice in voices], floor, timing, sounds, rng
         )
     _add_noise(floor.samples, scene, sounds, rng)
     samples = _transmitted(floor.samples, scene, rng)
@@ -79,9 +79,7 @@ class _Floor:
         return times[-1][1] - start
 
 
-def _take_turns(
-    talkers: list[Talker], floor: _Floor, timing: Timing, scene: Scene, sounds: Sounds, rng: Generator
-) -> None:
+def _take_turns(talkers: list[Talker], floor: _Floor, timing: Timing, sounds: Sounds, rng: Generator) -> None:
     count, duration = len(talkers), len(floor.samples) / RATE
     # The longest voices talk most, so that they are the last to run out.
     shares = np.sort(np.exp(rng.normal(0, timing.dominance, count)))
@@ -106,8 +104,7 @@ def _take_turns(
         if last not in silent and rng.random() < timing.replies:
             seconds = rng.uniform(SHORTEST_TURN, 0.8)
         silent.discard(last)
-        if rng.random() < scene.moves:
-            talkers[last].move(sounds, rng)
+        talkers[last].take_floor(sounds, rng)
         others = [talkers[i] for i in able if i != last]
         seconds = max(min(seconds, (duration - now) / (1 + len(silent))), SHORTEST_TURN)
         listeners = others or [talker for talker in talkers if talker is not talkers[last]]

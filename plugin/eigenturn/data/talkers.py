@@ -1,11 +1,11 @@
 """A voice as it sounds in a simulated scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from eigenturn.data.acoustics import HERTZ, Sounds, any_of, filtered, perturb_rir, random_eq
+from eigenturn.data.acoustics import HERTZ, Sounds, any_of, filtered, looped, perturb_rir, random_eq
 from eigenturn.data.pitch import shift_formants
 from eigenturn.data.voices import RATE, TICK, Voice
 from eigenturn.numeric.arrays import Floats
@@ -13,6 +13,7 @@ from eigenturn.turns import Seconds
 
 MOOD_MEMORY = 0.6  # the correlation between one utterance's excitement and the next one's
 AUDIBLE_SHIFT = 0.03  # in log pitch; less is left to a change of speed alone
+PLACE_PITCH = 0.05  # the deviation of one's log pitch from one day to another
 FADE = 80  # samples
 
 
@@ -32,7 +33,7 @@ class Scene:
     liveliness: float = 0.0  # how much a voice's level and timbre change from one utterance to the next
     pitch_spread: float = 0.0  # likewise, of its log pitch
     pitch: float = 0.0  # log ratio, for everybody: above 0, voices are raised
-    moves: float = 0.0  # the chance that someone's next turn was recorded in another place
+    moves: float = 0.0  # as in an edited programme: the chance that one's next turn is from another place
     band_change: bool = False  # a part of the recording has the telephone band only
     radio: bool = False
     overdrive: float | None = None  # dB
@@ -45,6 +46,16 @@ class Utterance:
     samples: Floats
     phrases: Floats
     pause: Seconds
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where someone is recorded, and on what day."""
+
+    rir: Floats | None
+    response: Floats
+    noise: Floats | None = None
+    pitch: float = 0.0
 
 
 def effort_tilt(hertz: Floats, log_pitch: Floats | float) -> Floats:
@@ -66,10 +77,21 @@ class Talker:
         self._speed = np.exp(rng.uniform(-1, 1) * scene.speed_spread)
         self._mood = rng.standard_normal()
         self._evening = np.clip(typical / voice.spectrum, 0.02, 50) ** 0.5 if scene.even_spectra else 1
-        self._settle(room, scene.eq_spread, rng)
+        self._place = self._seat(room, scene.eq_spread, rng)
+        self._other_places: list[_Place] = []
 
-    def move(self, sounds: Sounds, rng: Generator) -> None:
-        self._settle(any_of(sounds.rooms, rng) if rng.random() < 0.5 else None, rng.uniform(0.3, 1.2), rng)
+    def take_floor(self, sounds: Sounds, rng: Generator) -> None:
+        """In an edited programme, nobody shares a place, and people turn up in several."""
+        if not self._scene.moves or (self._other_places and rng.random() > self._scene.moves):
+            return
+        known = int(rng.integers(len(self._other_places) + 2))
+        if known >= len(self._other_places):
+            room = any_of(sounds.rooms, rng) if rng.random() < 0.5 else None
+            noise = any_of(sounds.stationary_noises, rng) * 10 ** (-rng.uniform(12, 45) / 20)
+            place = self._seat(room, rng.uniform(0.3, 1.5), rng)
+            known = len(self._other_places)
+            self._other_places.append(replace(place, noise=noise, pitch=rng.normal(0, PLACE_PITCH)))
+        self._place = self._other_places[known]
 
     def say(self, seconds: Seconds, rng: Generator) -> Utterance:
         """For about that long."""
@@ -79,22 +101,24 @@ class Talker:
         ramp = np.arange(len(take), dtype=np.float32) / FADE
         take *= np.minimum(1, np.minimum(ramp, ramp[::-1]))
 
-        scene = self._scene
+        scene, place = self._scene, self._place
         self._mood = MOOD_MEMORY * self._mood + np.sqrt(1 - MOOD_MEMORY**2) * rng.standard_normal()
-        pitch = scene.pitch + scene.pitch_spread * self._mood
+        pitch = scene.pitch + place.pitch + scene.pitch_spread * self._mood
         if abs(pitch) > AUDIBLE_SHIFT:
             take = shift_formants(take, np.exp(-0.8 * pitch))  # formants do rise a little with effort
         level = np.exp(0.3 * scene.liveliness * self._mood)
         timbre = random_eq(rng, 0.4 * scene.liveliness) * effort_tilt(HERTZ, pitch)
-        take, speed = filtered(take, self._response * timbre * level, self._rir, self._speed * np.exp(pitch))
+        take, speed = filtered(take, place.response * timbre * level, place.rir, self._speed * np.exp(pitch))
+        if place.noise is not None:
+            take += looped(place.noise, len(take), rng)
         pause = (self.phrases[0][0] - stop) / RATE if self.phrases else 0
         return Utterance(take, (np.array(phrases) - first) / speed, pause if 0 <= pause < 1.5 else 0.5)
 
-    def _settle(self, room: Floats | None, eq_spread: float, rng: Generator) -> None:
-        self._rir = None if room is None else perturb_rir(room, rng)
+    def _seat(self, room: Floats | None, eq_spread: float, rng: Generator) -> _Place:
         response = random_eq(rng, eq_spread) * self._evening
         level = np.sqrt(np.average(response**2, weights=self.voice.spectrum))
-        self._response = response / level * 10 ** (rng.normal(0, self._scene.level_spread) / 20)
+        gain = 10 ** (rng.normal(0, self._scene.level_spread) / 20) / level
+        return _Place(None if room is None else perturb_rir(room, rng), response * gain)
 
     def _next_phrases(self, length: int) -> list[list[int]]:
         said = [self.phrases.pop(0)]

@@ -24,7 +24,7 @@ from eigenturn.training.parameters import (
 
 CROP_FRAMES = 300
 NEAR = 20  # frames
-FALSE_TURN_WEIGHT = 4
+FALSE_TURN_WEIGHT = 3
 
 
 class DetectorBatches:

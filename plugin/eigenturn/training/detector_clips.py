@@ -69,11 +69,12 @@ def _scene(has_talk: bool, rng: Generator) -> Scene:
         even_spectra=False,
         eq_spread=1.2,
         speed_spread=0.15,
-        pitch=rng.uniform(0.1, 0.7) if has_talk and rng.random() < 0.25 else 0,
+        pitch=rng.uniform(0.1, 0.7) if has_talk and rng.random() < 0.3 else 0,
         pitch_spread=0.12 if rng.random() < 0.2 else 0,
+        moves=0,
         radio=radio,
         telephone=scene.telephone or radio,
-        overdrive=rng.uniform(3, 30) if rng.random() < (0.7 if radio else 0.1) else None,
+        overdrive=rng.uniform(3, 40) if rng.random() < (0.7 if radio else 0.12) else None,
     )
 
 

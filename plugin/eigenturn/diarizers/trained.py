@@ -1,5 +1,6 @@
 """The default method: trained supervectors, a learnt count, and resegmentation."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.linking import SECTION
-from eigenturn.clustering.pruning import SECTION, PruningClustering
+from eigenturn.clustering.pruning import PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.confidence.scatter import Scatter, middles

@@ -19,7 +19,9 @@ diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
         clustering: !new:eigenturn.clustering.pruning.PruningClustering
             model: !ref <model.redundancy>
             threshold: 0  # log odds; higher finds more speakers
-            most_seeds: 20  # clusters that AHC starts the pruning with
+            most_seeds: 20  # clusters that AHC starts with
+            most_risk: 0.01  # where rival partitions differ on more of the speech, the encoder runs,
+            restarts: 3  # and then this many more seedings, if they still do
             sharpness: 40  # the log-likelihood of a second of speech, for each unit of cosine
             switch_cost: 7  # the log-likelihood that a change of speaker costs,
             pause_switch_cost: 0.5  # and at a pause

@@ -17,7 +17,7 @@ from support import embedded, take_turns
 @pytest.fixture(scope="module")
 def talk(readers):
     """Three stretches, of which no two hold the same people."""
-    tracks, turns = take_turns(readers, [0, 1, 2] * 15 + [0, 1] * 20 + [3, 0, 3, 1, 3, 2] * 7)
+    tracks, turns = take_turns(readers, [0, 1, 2] * 15 + [0, 1] * 20 + [3, 2, 1] * 14)
     embeddings, truth = embedded(tracks.sum(0), turns)
     starts = embeddings.segments.starts * embeddings.clock.hop
     edges = np.searchsorted(starts, [0, turns[45].start, turns[85].start, np.inf])

@@ -28,6 +28,7 @@ SMALL = {
     "nap_epochs": 2,
     "speaker_epochs": 3,
     "speaker_steps_per_epoch": 12,
+    "encoder_epochs": 3,
     "speaker_precision": "fp32",
     "whitening_batches": 3,
     "detector_epochs": 2,
@@ -77,7 +78,7 @@ def trained(voices, tmp_path_factory):
 
 def test_every_stage_learns(trained):
     assert losses(trained, "ubm") == sorted(losses(trained, "ubm"), reverse=True)
-    for stage in ("ubm", "nap", "speaker", "detector"):
+    for stage in ("ubm", "nap", "speaker", "encoder", "detector"):
         assert losses(trained, stage)[-1] < losses(trained, stage)[0]
     assert Model.load(trained).cepstral.nap.shape == (8 * 19, 5)
 
@@ -127,7 +128,7 @@ def test_other_settings_never_resume_from_its_checkpoints(trained, voices, recip
 
 
 def test_two_processes_give_the_em_result_of_one(trained, voices, tmp_path):
-    script = command(voices, tmp_path, **BRIEF, ubm_epochs=6, nap_epochs=2)[1:]
+    script = command(voices, tmp_path, **BRIEF, encoder_epochs=1, ubm_epochs=6, nap_epochs=2)[1:]
     launcher = [
         sys.executable,
         "-m",

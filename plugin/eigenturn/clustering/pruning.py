@@ -46,7 +46,7 @@ class PruningClustering:
     pause_switch_cost: float = 0.5
     most_seeds: int = 20
     restarts: int = 3
-    most_risk: float = 0.005
+    most_risk: float = 0.01
 
     def __call__(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Ints:
         """A speaker for each segment."""

@@ -110,7 +110,7 @@ class TrainedMethod(Method):
         if not enough_speech(spectrogram, speech):
             return self.one_speaker(spectrogram, speech)
         embeddings = self.embed(spectrogram, speech)
-        labels = self.clustering.cautious(caution)(embeddings, SpeakerCount())
+        labels = self.clustering.cautious(caution).quick()(embeddings, SpeakerCount())
         errors = self.error_probability(embeddings, labels, SpeakerCount())
         if errors is not None:
             errors = expit(logit(errors) - CHANNEL_EVIDENCE)

@@ -30,7 +30,8 @@ class Convolution:
         patches = np.moveaxis(windows[:, :: self.strides[0], :: self.strides[1]], 3, -1)
         weights = self.kernel.reshape(-1, self.kernel.shape[-1])
         outputs = patches.reshape(-1, len(weights)) @ weights
-        outputs += self.bias
+        rows = outputs.reshape(-1, patches.shape[2] * len(self.bias))  # long rows add faster
+        rows += np.tile(self.bias, patches.shape[2])
         return outputs.reshape(*patches.shape[:3], -1)
 
     def _on_torch(self, maps: Array, padding: tuple[int, int]) -> Array:

@@ -1,5 +1,7 @@
 """Toledo-Ronen and Aronowitz's online system: diarize a prefix, then label frames as they come."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eigenturn.activity import NOBODY
@@ -30,7 +32,8 @@ class OnlineDiarizer:
     def __init__(self, diarizer: Diarizer, count: SpeakerCount) -> None:
         if type(diarizer.method) is not TrainedMethod:
             raise EigenturnError("streaming needs the default preset, or a config with its method")
-        self._diarizer, self._method, self._count = diarizer, diarizer.method, count
+        self._diarizer, self._count = diarizer, count
+        self._method = replace(diarizer.method, clustering=diarizer.method.clustering.quick())
         self._clock = diarizer.filterbank.clock
         self._power = np.zeros((0, diarizer.filterbank.n_bands), np.float32)
         self._labels: Ints = np.zeros(0, int)  # of the first frames of `_power`

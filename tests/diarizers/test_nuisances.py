@@ -1,0 +1,66 @@
+"""One person stays one, and is found, whatever happens to the sound."""
+
+import numpy as np
+import pytest
+from scipy.signal import butter, sosfilt
+
+import eigenturn
+from eigenturn.audio import read_samples
+from eigenturn.data.datasets import referenced_items
+from eigenturn.evaluation.scoring import score
+from support import ser, shifted
+
+
+def diarize(samples):
+    return eigenturn.diarize(samples, sample_rate=16000)
+
+
+def recording(corpus, name):
+    folder, stem = name.split("/")
+    [item] = [item for item in referenced_items(corpus / "dev" / folder) if item.path.stem == stem]
+    return read_samples(item.path, 16000), item.reference
+
+
+def band(samples, low, high):
+    return sosfilt(butter(4, [low, high], "bandpass", fs=16000, output="sos"), samples)
+
+
+@pytest.mark.parametrize("part", [slice(120 * 16000, None), slice(60 * 16000, 110 * 16000)])
+def test_the_bandwidth_changes(corpus, part):
+    samples, truth = recording(corpus, "rapid/clean_4")
+    samples[part] = band(samples[part], 300, 3400)
+    result = diarize(samples)
+    assert len(result.speakers) == 4
+    assert ser(truth, result) < 5
+
+
+def test_music_comes_in_under_the_talk(corpus):
+    samples, truth = recording(corpus, "rapid/clean_4")
+    later = samples[120 * 16000 :]
+    music = np.resize(read_samples(corpus / "noise/music/music02.opus", 16000), len(later))
+    later += music * later.std() / music.std() / 3
+    result = diarize(samples)
+    assert len(result.speakers) == 4
+    assert ser(truth, result) < 5
+
+
+def test_a_music_intro_is_no_speaker(corpus):
+    samples, truth = recording(corpus, "real_calls/spokenwoz_SNG0072")
+    music = np.resize(read_samples(corpus / "noise/music/music03.opus", 16000), 30 * 16000)
+    result = diarize(np.concatenate([music, samples]))
+    assert len(result.speakers) == 2
+    assert score(shifted(truth, 30), result.turns).rates()["DER"] < 8
+
+
+@pytest.mark.parametrize("seconds", [2, 3, 5])
+def test_a_short_clip_of_one_voice_has_one_speaker(readers, seconds):
+    clips = [voice[start * 16000 :][: seconds * 16000] for voice in readers for start in range(0, 50, 10)]
+    assert [len(diarize(clip).speakers) for clip in clips] == [1] * len(clips)
+
+
+@pytest.mark.parametrize("is_radio", [False, True])
+def test_overdriven_speech_is_found(corpus, is_radio):
+    samples, truth = recording(corpus, "rapid/clean_2")
+    samples = band(samples, 500, 2500) if is_radio else samples
+    result = diarize(np.clip(5 * samples / samples.std(), -1, 1))
+    assert score(truth, result.turns).rates()["miss"] < 5

@@ -37,7 +37,18 @@ speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     moves: 0.1
     telephone: !ref <telephone>
 
-# Its labels come from a level threshold, so give it epochs only if your voices are clean.
+encoder_epochs: !ref <speaker_epochs>
+encoder_steps_per_epoch: !ref <speaker_steps_per_epoch>
+encoder_learning_rate: !ref <speaker_learning_rate> / 4
+encoder_weight_decay: !ref <speaker_weight_decay>
+encoder_precision: !ref <speaker_precision>
+encoder_model: !name:eigenturn.training.encoder.EncoderTraining.starting_from
+    model: !ref <initial.speakers>
+    sharpness: 11
+    margin: 0.1
+encoder_batches: !ref <speaker_batches>
+
+# The VAD. Its labels come from a level threshold, so give it epochs only if your voices are clean.
 detector_epochs: 0
 detector_steps_per_epoch: 500
 detector_learning_rate: 0.0005

@@ -22,7 +22,7 @@ filterbank: !new:eigenturn.features.Filterbank
     narrow_bands: 56
     wide_bands: 16
 
-# The supervector extractor of the default preset.
+# The linear branches of the default preset's extractor.
 speaker_epochs: 12
 speaker_steps_per_epoch: 1000
 speaker_learning_rate: 0.004
@@ -76,7 +76,7 @@ encoder_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     moves: 0.25
     similar_pitch: 0.5
 
-# The speech detector.
+# The VAD.
 detector_epochs: 14
 detector_steps_per_epoch: 1000
 detector_learning_rate: 0.002
@@ -113,7 +113,7 @@ fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     feature_noise: 0.3
     seed: !ref <seed>
 
-# The transient-robust speech detector. Features are coefficients, absolute, softness and stride.
+# The transient-robust VAD. Features are coefficients, absolute, softness and stride.
 # Signed cepstra, or a softness above 1, rank frames better but lose most speech below 10 dB.
 transient_clips: 240
 transient_frames: 1500

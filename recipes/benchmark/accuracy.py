@@ -19,7 +19,7 @@ from eigenturn.evaluation.scoring import DerComponents, score
 from eigenturn.turns import Turn
 
 FLIP = 10  # percent
-FIGURES = ("DER", "miss", "alarm", "SER", "count right")
+FIGURES = ("DER", "miss", "false alarm", "SER", "count right")
 
 
 def shifted_results(path: Path, options: argparse.Namespace) -> list[list[Turn]]:

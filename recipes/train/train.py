@@ -82,10 +82,12 @@ def train_cepstral(voices: list[Voice], recipe: Recipe) -> CepstralModel:
 
 
 def train_stage(name: str, voices: list[Voice], sounds: Sounds, recipe: Recipe) -> tuple[Any, Any]:
-    """The trained module, and what drew its batches."""
+    """The trained module, and what drew its batches; or None for both, if there is no such module."""
     hparams = recipe.hparams
     torch.manual_seed(hparams["seed"])
-    module, draw = hparams[f"{name}_model"](), hparams[f"{name}_batches"](voices, sounds)
+    if not hparams[f"{name}_model"] or (module := hparams[f"{name}_model"]()) is None:
+        return None, None
+    draw = hparams[f"{name}_batches"](voices, sounds)
     GradientBrain(name, module, draw, hparams, recipe.run_opts).train()
     return module, draw
 
@@ -103,8 +105,9 @@ def train_speaker(voices: list[Voice], sounds: Sounds, recipe: Recipe) -> Speake
         speakers = replace(
             speakers, wide=initial.speakers.wide, wide_whitening=initial.speakers.wide_whitening
         )
-    if hparams["encoder_model"]:
-        return replace(speakers, encoder=exported(*train_stage("encoder", voices, sounds, recipe)))
+    module, draw = train_stage("encoder", voices, sounds, recipe)
+    if module is not None:
+        return replace(speakers, encoder=exported(module, draw))
     return replace(speakers, encoder=initial.speakers.encoder if initial else None)
 
 

@@ -167,4 +167,6 @@ def test_adapting_to_recordings_with_references_starts_from_the_bundled_model(
     np.testing.assert_allclose(after.speech.frames.weights, before.speech.frames.weights, atol=1e-4)
     np.testing.assert_allclose(after.speech.sounds.weights, before.speech.sounds.weights, atol=1e-5)
     assert 0 < np.abs(after.speakers.narrow.projection - before.speakers.narrow.projection).max() < 0.01
+    kernels = [model.speakers.encoder.branch.dense.kernel for model in (before, after)]
+    assert 0 < np.abs(kernels[1] - kernels[0]).max() < 0.01
     assert der(demo_turns, eigenturn.diarize(DEMO, model=tmp_path / "out", num_speakers=2)) < 3

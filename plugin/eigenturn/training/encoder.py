@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from eigenturn.supervectors.encoder import STEP, Encoder, EncoderBranch
+from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.contrastive import contrastive_loss, fit_wccn
 from eigenturn.training.parameters import (
     ConvolutionParameters,
@@ -55,6 +56,27 @@ class EncoderTraining(nn.Module):
         self.ubm = GmmParameters(components, features)
         self.projection_weights = random_weights(components * features, dimensions)
         self.standardise = Standardise(dimensions)
+
+    @classmethod
+    def starting_from(cls, model: SpeakerModel, sharpness: float, margin: float) -> Self | None:
+        """None for a model that has no encoder."""
+        if model.encoder is None:
+            return None
+        branch: Any = model.encoder.branch
+        channels, hidden = [len(layer.bias) for layer in branch.spectral], len(branch.dense.bias)
+        components, features = branch.ubm.means.shape
+        sizes = (channels, hidden, len(branch.context), features, components, branch.projection.shape[1])
+        training = cls(
+            branch.narrow_bands, model.wide.frames.n_inputs, *sizes, branch.relevance, sharpness, margin
+        )
+        own = [*training.spectral, training.dense, *training.context, training.output]
+        for parameters, layer in zip(
+            own, [*branch.spectral, branch.dense, *branch.context, branch.output], strict=True
+        ):
+            parameters.load(layer)
+        training.ubm.load(branch.ubm)
+        training.projection_weights.data = torch.tensor(branch.projection)
+        return training
 
     def branch(self) -> EncoderBranch:
         layers = (tuple(self.spectral), self.dense, tuple(self.context), self.output)

@@ -44,6 +44,7 @@ class Standardise(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
+        self.is_fixed = False
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("variance", torch.ones(size))
 
@@ -52,7 +53,9 @@ class Standardise(nn.Module):
         return (self.variance + 1e-5) ** -0.5
 
     def forward(self, rows: Tensor, gain: Tensor | None = None, bias: Tensor | None = None) -> Tensor:
-        return nn.functional.batch_norm(rows, self.mean, self.variance, gain, bias, self.training)
+        return nn.functional.batch_norm(
+            rows, self.mean, self.variance, gain, bias, self.training and not self.is_fixed
+        )
 
 
 class ConvolutionParameters(nn.Module):
@@ -76,6 +79,13 @@ class ConvolutionParameters(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         outputs = Convolution(self.weights.view(self.shape), None, self.strides)(maps)
         return self.standardise(outputs.movedim(-1, 1), self.gain, self.bias).movedim(1, -1)
+
+    @torch.no_grad()
+    def load(self, layer: Any) -> None:
+        """Its normalisation is already folded in, so ours is fixed at none."""
+        self.weights.copy_(torch.tensor(layer.kernel).flatten(0, 2))
+        self.bias.copy_(torch.tensor(layer.bias))
+        self.standardise.is_fixed = True
 
     def export(self) -> Convolution:
         scale = self.gain * self.standardise.scale

@@ -77,10 +77,10 @@ encoder_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     similar_pitch: 0.5
 
 # The VAD.
-detector_epochs: 14
+detector_epochs: 8
 detector_steps_per_epoch: 1000
-detector_learning_rate: 0.002
-detector_weight_decay: 0.01
+detector_learning_rate: 0.003
+detector_weight_decay: 0.15
 detector_precision: fp32
 detector_clips: 5000
 detector_model: !name:eigenturn.training.detector.DetectorTraining

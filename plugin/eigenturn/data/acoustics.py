@@ -55,7 +55,7 @@ class Sounds:
         music = made(noises.melody)
         rooms = [_synthetic_room(rng) for _ in range(variety)]
         if crowd:
-            stationary += [_unit_power(_babble(crowd, rooms, rng)) for _ in range(2 * variety)]
+            stationary += [babble(crowd, (5, 24), rooms, rng) for _ in range(2 * variety)]
         for kind, sound in _recordings(folder, leave_out):
             if kind == "rooms":
                 rooms.append(sound[max(0, np.abs(sound).argmax() - 16) :][:ROOM_LENGTH])
@@ -157,13 +157,15 @@ def filtered(
     return scipy.fft.irfft(spectrum, size), before / size
 
 
-def _babble(crowd: Sequence[Voice], rooms: Sequence[Floats], rng: Generator) -> Floats:
-    """Talkers at several distances, half of the time in a room."""
-    babble = np.zeros(SOUND_LENGTH, np.float32)
-    for talker in rng.integers(len(crowd), size=rng.integers(5, 24)):
-        babble += looped(crowd[talker].speech(), SOUND_LENGTH, rng) * np.float32(np.exp(rng.normal(0, 0.25)))
+def babble(
+    crowd: Sequence[Voice], talkers: tuple[int, int], rooms: Sequence[Floats], rng: Generator
+) -> Floats:
+    """A number of talkers within that range, at several distances, half of the time in a room. Unit power."""
+    mix = np.zeros(SOUND_LENGTH, np.float32)
+    for talker in rng.integers(len(crowd), size=rng.integers(*talkers)):
+        mix += looped(crowd[talker].speech(), SOUND_LENGTH, rng) * np.float32(np.exp(rng.normal(0, 0.25)))
     room = any_of(rooms, rng) if rng.random() < 0.5 else None
-    return filtered(babble, random_eq(rng, 1), room)[0][:SOUND_LENGTH]
+    return _unit_power(filtered(mix, random_eq(rng, 1), room)[0][:SOUND_LENGTH])
 
 
 def _synthetic_room(rng: Generator) -> Floats:

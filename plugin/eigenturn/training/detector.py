@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from eigenturn.data.acoustics import Sounds
 from eigenturn.data.voices import Voice
-from eigenturn.features import Filterbank, FrameMap
+from eigenturn.features import Filterbank, FrameMap, cosine_basis
 from eigenturn.numeric.arrays import moving_mean
 from eigenturn.speech.trained import N_LEVELS, SUMMARY_REACHES, SpeechModel
 from eigenturn.training.detector_clips import detector_clips
@@ -24,7 +24,9 @@ from eigenturn.training.parameters import (
 
 CROP_FRAMES = 300
 NEAR = 20  # frames
-FALSE_TURN_WEIGHT = 3
+FALSE_TURN_WEIGHT = 4
+MOST_SHIFT = 2  # bands
+CROP_EQ = 0.15  # in relative log power, of which 1 is 13 dB
 
 
 class DetectorBatches:
@@ -42,7 +44,14 @@ class DetectorBatches:
         picks = rng.integers(len(clips), size=self.batch_size)
         starts = rng.integers(clips.shape[1] - CROP_FRAMES + 1, size=self.batch_size)
         crops = [clips[i, start : start + CROP_FRAMES] for i, start in zip(picks, starts, strict=True)]
-        return torch.stack(crops).float()
+        batch = torch.stack(crops).float()
+        # Each crop is moved in frequency and coloured afresh, or the network would learn the clips by heart.
+        n_bands = batch.shape[2] - N_LEVELS - 1
+        for crop, shift in zip(batch, rng.integers(-MOST_SHIFT, MOST_SHIFT + 1, len(batch)), strict=True):
+            eq = cosine_basis(n_bands)[:, 1:9] @ rng.normal(0, CROP_EQ * np.sqrt(n_bands / 8), 8)
+            bands = np.clip(np.arange(n_bands) + shift, 0, n_bands - 1)
+            crop[:, :n_bands] = crop[:, bands] + torch.from_numpy(eq).float()
+        return batch
 
 
 class DetectorTraining(nn.Module):

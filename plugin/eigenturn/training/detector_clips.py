@@ -8,7 +8,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from eigenturn.data.acoustics import SOUND_LENGTH, Sounds, any_of, filtered, looped, random_eq
+from eigenturn.data.acoustics import SOUND_LENGTH, Sounds, any_of, babble, filtered, looped, random_eq
 from eigenturn.data.noises import breaths, gusts, impacts, knocks, log_uniform, melody, tones
 from eigenturn.data.scenes import analyse, random_scene, random_timing
 from eigenturn.data.simulation import simulate
@@ -44,6 +44,12 @@ def _clip(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterbank, rng: 
         sounds = replace(sounds, events=[_remixed(sounds.music, rng)])
     elif rng.random() < 0.6:
         sounds = replace(sounds, events=[EVENTS[rng.integers(len(EVENTS))](rng, SOUND_LENGTH)])
+    if has_talk and rng.random() < 0.15:  # a few people talk further off, as in an office
+        office = babble(voices, (2, 7), sounds.rooms, rng) + 0.4 * looped(
+            any_of(sounds.stationary_noises, rng), SOUND_LENGTH, rng
+        )
+        sounds = replace(sounds, stationary_noises=[office])
+        scene = replace(scene, noise_snr=rng.uniform(15, 32), level_spread=min(scene.level_spread, 2))
     # A voice is raised by speeding it up. A shorter hop slows it down again, and draws its vowels out.
     slowing = np.exp(max(scene.pitch * rng.uniform(0.7, 1.3), rng.normal(0, 0.12), 0))
     filterbank = replace(filterbank, hop=round(filterbank.hop * RATE / slowing) / RATE)
@@ -69,7 +75,7 @@ def _scene(has_talk: bool, rng: Generator) -> Scene:
         even_spectra=False,
         eq_spread=1.2,
         speed_spread=0.15,
-        pitch=rng.uniform(0.1, 0.7) if has_talk and rng.random() < 0.3 else 0,
+        pitch=rng.uniform(0.1, 0.7) if has_talk and rng.random() < 0.2 else 0,
         pitch_spread=0.12 if rng.random() < 0.2 else 0,
         moves=0,
         radio=radio,

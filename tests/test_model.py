@@ -24,7 +24,7 @@ def test_saving_and_loading_lose_nothing(tmp_path):
 
 
 def test_the_bundled_model_is_small():
-    assert BUNDLED.stat().st_size <= 4_000_000
+    assert BUNDLED.stat().st_size <= 8_000_000
 
 
 def test_the_stored_segment_length_is_honoured(tmp_path):

@@ -98,6 +98,8 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
 # The merge model, and the expected error.
 count_conversations: 1500  # of the held-out voices
 count_conversations_of_trained_voices: !ref <count_conversations> * 3 // 2
+count_programmes: !ref <count_conversations> // 30  # long, with many people
+count_programmes_of_trained_voices: !ref <count_programmes>
 calibration_conversations: !ref <count_conversations>  # further ones, of the held-out voices
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
 fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error

@@ -19,6 +19,7 @@ from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.data.acoustics import Sounds
 from eigenturn.data.corpus import hold_out, load_voices, pin_settings, prepare_voices
+from eigenturn.data.scenes import random_conversation, random_programme
 from eigenturn.data.speakers import find_speakers
 from eigenturn.data.voices import Voice
 from eigenturn.formats.files import write_atomically
@@ -52,6 +53,8 @@ DEFAULTS = {
     "muon": False,
     **dict.fromkeys(f"encoder_{key}" for key in STAGE_KEYS),  # so there is no encoder
     "count_conversations_of_trained_voices": 0,
+    "count_programmes": 0,
+    "count_programmes_of_trained_voices": 0,
     "calibration_conversations": 0,  # so those of the count serve
 }
 LEAST_TALK = 20  # seconds that a voice must have, to take part in conversations
@@ -123,7 +126,9 @@ def fit_decisions(
     hparams = recipe.hparams
     segment = hparams["initial"].redundancy.segment if hparams["initial"] else SEGMENT
 
-    def conversations(stream: int, key: str, voices: list[Voice]) -> list[Example]:
+    def conversations(
+        stream: int, key: str, voices: list[Voice], simulate: Any = random_conversation
+    ) -> list[Example]:
         """They take minutes to make, so they are kept with the checkpoints."""
         path = Path(hparams["save_folder"], "conversations", f"{key}-{hparams[key]}.pkl")
         if not voices or not hparams[key]:
@@ -131,13 +136,19 @@ def fit_decisions(
         if not path.exists():
             seeds = ([hparams["seed"], stream, index] for index in range(hparams[key]))
             parts = (hparams["filterbank"], TrainedDetector(speech), speakers)
-            write_atomically(path, pickle.dumps(simulated_examples(voices, sounds, *parts, seeds, segment)))
+            write_atomically(
+                path, pickle.dumps(simulated_examples(simulate, voices, sounds, *parts, seeds, segment))
+            )
         return pickle.loads(path.read_bytes())
 
     talkative = [voice for voice in trained_on if voice.speech_seconds >= LEAST_TALK]
     unseen = conversations(1, "count_conversations", held_out)
     seen = conversations(2, "count_conversations_of_trained_voices", talkative)
-    merges = hparams["fit_redundancy"](unseen + seen)
+    programmes = [
+        *conversations(4, "count_programmes", held_out, random_programme),
+        *conversations(5, "count_programmes_of_trained_voices", talkative, random_programme),
+    ]
+    merges = hparams["fit_redundancy"](unseen + seen + programmes)
     if not hparams["fit_calibration"]:
         return merges, None
     fresh = conversations(3, "calibration_conversations", held_out) or unseen

@@ -40,11 +40,7 @@ def link(
     """By AHC where that is safe, and then by the merge model, on a sample of each group."""
     if len(sections) == 1:
         return sections[0]
-    firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
-    labels = np.concatenate([section + first for section, first in zip(sections, firsts, strict=False)])
-    tree = _tree(embeddings, labels)
-    distinct = fcluster(tree, chord(LINK_COSINE), "distance").max()
-    groups = first_merges(tree, max(distinct, count.least))[labels]
+    groups = sure_groups(embeddings, sections, count.least)
 
     # The model judges only so many groups at once, so it meets each among those most like it.
     forcing = clustering
@@ -58,11 +54,20 @@ def link(
 
     picked = representatives(embeddings, groups)
     sample = embeddings[picked]
-    bias = partial(_rarity_bias, len(embeddings), _stands_for(groups, picked))
+    bias = partial(_rarity_bias, clustering.model.rare_below, len(embeddings), _stands_for(groups, picked))
     sampled = clustering.prune(sample, clustering.reassign(sample, groups[picked], count.least), count, bias)
     labels = (embeddings.vectors @ sample.centres(sampled).T).argmax(1)
     labels[picked] = sampled
     return clustering.reassign(embeddings, labels, count.least)
+
+
+def sure_groups(embeddings: SegmentEmbeddings, sections: Sequence[Ints], least: int) -> Ints:
+    """The sections' speakers, with those joined that are too alike to be two people."""
+    firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
+    labels = np.concatenate([section + first for section, first in zip(sections, firsts, strict=False)])
+    tree = _tree(embeddings, labels)
+    distinct = fcluster(tree, chord(LINK_COSINE), "distance").max()
+    return first_merges(tree, max(distinct, least))[labels]
 
 
 def representatives(embeddings: SegmentEmbeddings, labels: Ints) -> Ints:
@@ -98,7 +103,7 @@ def _merge_neighbours(
         names, own = np.unique(groups[members], return_inverse=True)
         nearby = embeddings[members]
         picked = representatives(nearby, own)
-        bias = partial(_rarity_bias, len(embeddings), _stands_for(own, picked))
+        bias = partial(_rarity_bias, clustering.model.rare_below, len(embeddings), _stands_for(own, picked))
         pruned = clustering.prune(nearby[picked], own[picked], SpeakerCount(max(len(names) - spare, 1)), bias)
         shared = np.zeros((len(names), pruned.max() + 1))
         np.add.at(shared, (own[picked], pruned), nearby.seconds[picked])
@@ -137,9 +142,11 @@ def _stands_for(groups: Ints, picked: Ints) -> Floats:
     return (np.bincount(groups) / np.bincount(groups[picked]))[groups[picked]]
 
 
-def _rarity_bias(n_segments: int, stands_for: Floats, labels: Ints) -> Floats:
+def _rarity_bias(rare_below: float, n_segments: int, stands_for: Floats, labels: Ints) -> Floats:
     """Each section is a fresh chance of a false speaker, so a rare voice needs more evidence."""
-    return np.log(np.maximum(n_segments / np.maximum(SECTION, 10 * np.bincount(labels, stands_for)), 1))
+    return np.log(
+        np.maximum(n_segments / np.maximum(SECTION, np.bincount(labels, stands_for) / rare_below), 1)
+    )
 
 
 def _sample(members: Ints) -> Ints:

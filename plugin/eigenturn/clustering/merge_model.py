@@ -27,6 +27,7 @@ class MergeModel:
     segment: Seconds
     pitch_bands: int
     most_clusters = 80  # to be judged at once
+    rare_below = 0.1  # of a long recording's speech; a rarer voice needs more evidence
 
     def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
         """Every cluster but the largest, and the log odds that each is no speaker of its own."""
@@ -45,6 +46,7 @@ class PairModel:
     segment: Seconds
     pitch_bands: int
     most_clusters = 12
+    rare_below = 0.005
 
     def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
         """Every cluster but the largest, and the log odds that each belongs with a larger one."""

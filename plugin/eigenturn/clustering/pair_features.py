@@ -181,13 +181,15 @@ class PairFeatures:
         }
 
     def _recording(self, clusters: Clusters) -> Features:
-        total = clusters.seconds.sum()
+        total, segments = clusters.seconds.sum(), self._embeddings.segments
+        span = segments.starts[-1] + segments.lengths[-1] - segments.starts[0]
         return {
             "itself": np.eye(len(clusters.seconds)),
             "adjacent_cosine": self._adjacent,
             "cosine_across_pauses": self._across_pause,
             "mean_cosine": self._mean @ self._mean,
             "log_total_seconds": np.log(total),
+            "log_coverage": np.log(segments.lengths.sum() / span),  # low for a sample of a long recording
             "log_clusters": np.log(len(clusters.seconds)),
             "wideband": self._embeddings.wide,
             "refined": self._embeddings.is_refined,

@@ -134,7 +134,7 @@ class PruningClustering:
     def _weigh_section(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Clustered:
         originals, replays = _originals(embeddings, count.least)
         distinct = embeddings[originals]
-        if isinstance(self.model, MergeModel) or len(distinct) == 1:
+        if not isinstance(self.model, PairModel) or len(distinct) == 1:
             labels = self.prune(distinct, self.seed(distinct, count.least), count)[replays]
             return Clustered(labels, 0, (Partitions.certain(labels),))
 

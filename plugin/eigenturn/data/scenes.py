@@ -80,3 +80,19 @@ def random_conversation(voices: Sequence[Voice], sounds: Sounds, rng: Generator)
     timing, guests = random_timing(rng), rng.choice([0, 0, 0.6, 1]) if count > 2 else 0
     timing = replace(timing, turn=min(timing.turn, seconds / count / 2), guests=guests)
     return simulate(cast(voices, count, seconds, rng), seconds, timing, scene, sounds, rng)
+
+
+def random_programme(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
+    """A panel or a broadcast of 10 to 30 minutes. Many of its 4 to 36 people are there for a while only."""
+    seconds = rng.uniform(600, 1800)
+    count = round(seconds / log_uniform(rng, 50, 150))
+    scene = random_scene(rng)
+    scene = replace(
+        scene,
+        room=rng.random() < 0.6,
+        telephone=rng.random() < 0.1,
+        moves=log_uniform(rng, 0.005, 0.1) if rng.random() < 0.45 else 0,
+        band_change=False,
+    )
+    timing = replace(random_timing(rng), turn=log_uniform(rng, 3, 20), guests=rng.uniform(0.4, 1))
+    return simulate(cast(voices, count, seconds, rng), seconds, timing, scene, sounds, rng)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
 from eigenturn.data.acoustics import Sounds
-from eigenturn.data.scenes import analyse, random_conversation
+from eigenturn.data.scenes import analyse
+from eigenturn.data.simulation import Conversation
 from eigenturn.data.voices import Voice
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
@@ -51,7 +53,7 @@ class Example:
             seconds[..., names.index(turn.speaker)] += np.maximum(inside, 0)
         return cls(embeddings, seconds[0], seconds[1], segment)
 
-    def __getitem__(self, part: Ints) -> Self:
+    def __getitem__(self, part: Ints | slice) -> Self:
         return type(self)(self.embeddings[part], self.spoken[part], self.scored[part], self.segment)
 
     def unrefined(self) -> Self:
@@ -60,6 +62,7 @@ class Example:
 
 
 def simulated_examples(
+    simulate: Callable[[Sequence[Voice], Sounds, Generator], Conversation],
     voices: Sequence[Voice],
     sounds: Sounds,
     filterbank: Filterbank,
@@ -73,7 +76,7 @@ def simulated_examples(
 
     def example(seed: Sequence[int]) -> Example | None:
         rng = np.random.default_rng(seed)
-        conversation = random_conversation(voices if rng.random() < EDITED else steady, sounds, rng)
+        conversation = simulate(voices if rng.random() < EDITED else steady, sounds, rng)
         spectrogram = analyse(conversation, filterbank)
         if not conversation.turns or not (speech := detector(spectrogram)).any():
             return None

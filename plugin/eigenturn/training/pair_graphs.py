@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from eigenturn.clustering.linking import SECTION, neighbourhoods, representatives, sure_groups
 from eigenturn.clustering.pair_features import PairFeatures
 from eigenturn.clustering.pair_network import Graph
 from eigenturn.clustering.partitions import agglomerate
@@ -64,31 +65,62 @@ def varied(example: Example, rng: Generator) -> Example:
 
 
 def lessons(example: Example, clustering: PruningClustering, rng: Generator) -> Iterator[Lesson]:
-    """The seeds, and clusterings such as later rounds of merging and the linking of sections meet."""
-    embeddings, names = example.embeddings, None
-    if len(embeddings) < 2:
+    """The clusterings that merging meets: the seeds, later rounds, and the linking of sections."""
+    embeddings = example.embeddings
+    if len(embeddings) <= SECTION:
+        yield from _rounds(example, _seeds(example, clustering, rng), clustering, rng)
         return
-    features = PairFeatures(embeddings, clustering.model.pitch_bands)
+    sections = []
+    for part in embeddings.sections(SECTION):
+        section = example[part]
+        labels = _seeds(section, clustering, rng)
+        yield from _rounds(section, labels, clustering, rng)
+        sections.append(clustering.reassign(section.embeddings, _fallibly_merged(section, labels, rng), 1))
+    groups = sure_groups(embeddings, sections, 1)
+    speakers = (one_hot(groups) @ example.spoken).argmax(1)
+    for parts in (len(speakers), 2, 1):  # into which linking has gathered each person's groups so far
+        gathered = gapless((parts * speakers + rng.integers(parts, size=len(speakers)))[groups])
+        if not gathered.any():
+            continue
+        for members in neighbourhoods(embeddings, gathered, clustering.model.most_clusters):
+            nearby, labels = example[members], gapless(gathered[members])
+            picked = representatives(nearby.embeddings, labels)
+            yield from _rounds(nearby[picked], labels[picked], clustering, rng)
+
+
+def _seeds(example: Example, clustering: PruningClustering, rng: Generator) -> Ints:
     seeding = replace(clustering, most_seeds=int(rng.integers(12, 25)))
-    labels = seeding.seed(embeddings, 1, restart=int(rng.integers(4)))
+    return seeding.seed(example.embeddings, 1, restart=int(rng.integers(4)))
+
+
+def _rounds(
+    example: Example, labels: Ints, clustering: PruningClustering, rng: Generator
+) -> Iterator[Lesson]:
+    if not labels.any():
+        return
+    features = PairFeatures(example.embeddings, clustering.model.pitch_bands)
     for _ in range(rng.integers(2, 4)):
+        yield Lesson(*features.graph(labels), *_answers(example, labels))
+        merged = _fallibly_merged(example, labels, rng)
+        if merged.max() == labels.max():
+            return
+        labels = clustering.reassign(example.embeddings, merged, 1)
+        if len(labels) > 150 and rng.random() < 0.2:  # as two sections would leave them
+            labels = gapless(2 * labels + (np.arange(len(labels)) > rng.uniform(0.3, 0.7) * len(labels)))
         if not labels.any():
             return
-        names, graph = features.graph(labels, names)
-        same, costs = _answers(example, labels)
-        yield Lesson(names, graph, same, costs)
-        # A fallible judge: it knows the answers in part, and is swayed by the cosines.
-        cosines, noise = graph.features[0, ..., names.index("cosine")], rng.normal(0, 0.5, same.shape)
-        guess = rng.uniform(1.2, 4) * (same - 0.5) + 8 * (cosines - 0.65) + noise + noise.T
-        levels, log_odds = agglomerate(guess, graph.shares[0])
-        merges = min(
-            np.count_nonzero(np.array(log_odds) > 0) - rng.choice([-1, 0, 0, 0, 1, 1, 2, 3]), len(levels)
-        )
-        if merges < 1:
-            return
-        labels = clustering.reassign(embeddings, levels[merges - 1][labels], 1)
-        if len(labels) > 150 and rng.random() < 0.3:
-            labels = gapless(2 * labels + (np.arange(len(labels)) > rng.uniform(0.3, 0.7) * len(labels)))
+
+
+def _fallibly_merged(example: Example, labels: Ints, rng: Generator) -> Ints:
+    """By a judge who knows the answers in part, is swayed by the cosines, and may stop early or late."""
+    if not labels.any():
+        return labels
+    same, centres = _answers(example, labels)[0], example.embeddings.centres(labels)
+    noise = rng.normal(0, 0.5, same.shape)
+    guess = rng.uniform(1.2, 4) * (same - 0.5) + 8 * (centres @ centres.T - 0.65) + noise + noise.T
+    levels, log_odds = agglomerate(guess, one_hot(labels) @ example.embeddings.seconds)
+    merges = min(int((np.array(log_odds) > 0).sum() - rng.choice([-1, 0, 0, 0, 1, 1, 2, 3])), len(levels))
+    return levels[merges - 1][labels] if merges > 0 else labels
 
 
 def _answers(example: Example, labels: Ints) -> tuple[Floats, Floats]:

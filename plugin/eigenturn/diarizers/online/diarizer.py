@@ -33,6 +33,7 @@ class OnlineDiarizer:
         if type(diarizer.method) is not TrainedMethod:
             raise EigenturnError("streaming needs the default preset, or a config with its method")
         self._diarizer, self._count = diarizer, count
+        self._offline = diarizer.method
         self._method = replace(diarizer.method, clustering=diarizer.method.clustering.quick())
         self._clock = diarizer.filterbank.clock
         self._power = np.zeros((0, diarizer.filterbank.n_bands), np.float32)
@@ -72,8 +73,7 @@ class OnlineDiarizer:
         self.prefix = self._clock.seconds(stop)
         if not speech.any():
             return np.full(len(speech) - len(self._labels), NOBODY)
-        embeddings = self._method.embed(spectrogram, speech)
-        labels = self._method.clustering(embeddings, self._count)
+        embeddings, labels = self._offline.cluster(spectrogram, speech, self._count)
         return self._settle(speech, embeddings, labels)[len(self._labels) :]
 
     @property

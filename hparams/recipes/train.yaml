@@ -107,7 +107,8 @@ fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null
 fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     clustering: !ref <clustering>
     variations: 7  # of each conversation
-    epochs: 6
+    networks: 4
+    epochs: 5
     width: 24
     rounds: 2
     learning_rate: 0.004

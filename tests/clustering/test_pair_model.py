@@ -31,13 +31,13 @@ def clustering():
 
 def test_it_pairs_the_parts_of_each_person(talk, clustering):
     embeddings, labels = talk
-    same = clustering.model.judge(embeddings)(labels) > 0
+    same = clustering.model.judges(embeddings)[0](labels) > 0
     assert same[np.triu_indices(4, 1)].tolist() == [True, False, False, False, False, True]
 
 
 def test_the_clusters_order_changes_nothing(talk, clustering):
     embeddings, labels = talk
-    judge, order = clustering.model.judge(embeddings), np.array([2, 0, 3, 1])
+    judge, order = clustering.model.judges(embeddings)[0], np.array([2, 0, 3, 1])
     np.testing.assert_allclose(judge(order[labels])[np.ix_(order, order)], judge(labels), atol=1e-2)
 
 

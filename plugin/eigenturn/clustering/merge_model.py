@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from eigenturn.clustering.merge_features import merge_features
 from eigenturn.clustering.pair_features import PairFeatures
-from eigenturn.clustering.pair_network import PairNetwork
+from eigenturn.clustering.pair_network import Graph, PairNetwork
 from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import Seconds
+
+Judge = Callable[[Ints], Floats]
+"""From labels to the log odds that two of their clusters have one speaker, for every two."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,12 @@ class MergeModel:
 
 @dataclass(frozen=True)
 class PairModel:
-    """A network that judges all pairs of clusters at once. The settings are as for `MergeModel`."""
+    """Networks that judge all pairs of clusters at once. The settings are as for `MergeModel`.
 
-    network: PairNetwork
+    They take the same features, and differ by their random start, so they seldom share a confident mistake.
+    """
+
+    networks: tuple[PairNetwork, ...]
     segment: Seconds
     pitch_bands: int
     most_clusters = 12
@@ -51,11 +58,21 @@ class PairModel:
     def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
         """Every cluster but the largest, and the log odds that each belongs with a larger one."""
         by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
-        log_odds = self.judge(embeddings)(labels)[np.ix_(by_size[:-1], by_size)]
+        graph = self._graphs(embeddings)(labels)
+        log_odds = np.mean([network(graph)[0] for network in self.networks], axis=0)
+        log_odds = log_odds[np.ix_(by_size[:-1], by_size)]
         is_larger = np.arange(len(log_odds))[:, None] < np.arange(len(by_size))
         return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
 
-    def judge(self, embeddings: SegmentEmbeddings) -> Callable[[Ints], Floats]:
-        """From labels to the log odds that two of their clusters have one speaker, for every two."""
+    def judges(self, embeddings: SegmentEmbeddings) -> list[Judge]:
+        """One for each network."""
+        graph_of = self._graphs(embeddings)
+
+        def judge(network: PairNetwork, labels: Ints) -> Floats:
+            return network(graph_of(labels))[0]
+
+        return [partial(judge, network) for network in self.networks]
+
+    def _graphs(self, embeddings: SegmentEmbeddings) -> Callable[[Ints], Graph]:
         features = PairFeatures(embeddings, self.pitch_bands)
-        return lambda labels: self.network(features.graph(labels, self.network.features)[1])[0]
+        return lambda labels: features.graph(labels, self.networks[0].features)[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.cluster.hierarchy import linkage
 
 from eigenturn.clustering.ahc import condensed_distances, first_merges
 from eigenturn.clustering.linking import ABSENT, SECTION, link, section_count
-from eigenturn.clustering.merge_model import MergeModel, PairModel
+from eigenturn.clustering.merge_model import Judge, MergeModel, PairModel
 from eigenturn.clustering.partitions import Partitions, agglomerate
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
 from eigenturn.numeric.viterbi import viterbi
@@ -138,8 +139,9 @@ class PruningClustering:
             labels = self.prune(distinct, self.seed(distinct, count.least), count)[replays]
             return Clustered(labels, 0, (Partitions.certain(labels),))
 
-        judge = self.model.judge(distinct)
-        rivals = self._merge(distinct, self.seed(distinct, count.least), judge, count)
+        # Each run has another network, and refined embeddings start with the one after the plain ones'.
+        judges = islice(cycle(self.model.judges(distinct)), int(distinct.is_refined), None)
+        rivals = self._merge(distinct, self.seed(distinct, count.least), next(judges), count)
         labels, risk = rivals.least_risk(distinct.seconds)
         if labels.max() + 1 >= CROWDED * self.most_seeds and SEGMENTS_PER_SEED * self.most_seeds < len(
             distinct
@@ -147,7 +149,9 @@ class PruningClustering:
             return replace(self, most_seeds=2 * self.most_seeds)._weigh_section(embeddings, count)
         if self.restarts and risk > self.most_risk:
             seedings = (self.seed(distinct, count.least, restart + 1) for restart in range(self.restarts))
-            rivals = Partitions.mixture([rivals, *(self._merge(distinct, x, judge, count) for x in seedings)])
+            rivals = Partitions.mixture(
+                [rivals, *(self._merge(distinct, x, next(judges), count) for x in seedings)]
+            )
             labels, risk = rivals.least_risk(distinct.seconds)
         labels = self.reassign(distinct, labels, count.least)
         return Clustered(labels[replays], risk, (replace(rivals, labels=rivals.labels[:, replays]),))
@@ -156,7 +160,7 @@ class PruningClustering:
         self,
         embeddings: SegmentEmbeddings,
         labels: Ints,
-        judge: Callable[[Ints], Floats],
+        judge: Judge,
         count: SpeakerCount,
     ) -> Partitions:
         """Every partition on the way to the fewest speakers allowed, weighed by the odds of its merges.

@@ -113,7 +113,7 @@ SCHEMA = {
     "linear_branch": Kind(Branch, "frames", "ubms", "projection", "relevance"),
     "wccn": Kind(Wccn, "mean", "matrix"),
     "merge_model": Kind(MergeModel, "classifier", "segment", "pitch_bands"),
-    "pair_model": Kind(PairModel, "network", "segment", "pitch_bands"),
+    "pair_model": Kind(PairModel, "networks", "segment", "pitch_bands"),
     "pair_network": Kind(
         PairNetwork, "features", "means", "deviations", "hidden", "state", "rounds", "judge"
     ),

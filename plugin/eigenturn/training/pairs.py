@@ -75,63 +75,81 @@ def fit_pair_model(
     examples: Sequence[Example],
     clustering: Callable[[PairModel], PruningClustering],
     variations: int,
-    epochs: float,
+    networks: int,
     width: int,
     rounds: int,
+    epochs: float,
     learning_rate: float,
     weight_decay: float,
     feature_noise: float,
     seed: int = 0,
 ) -> PairModel:
-    """`feature_noise`, in deviations, keeps the network from knowing a conversation by its features."""
+    """`feature_noise`, in deviations, keeps a network from knowing a conversation by its features."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    no_network: Any = None  # seeding needs none
-    model = PairModel(no_network, examples[0].segment if examples else 0, PITCH_BANDS)
+    model = PairModel((), examples[0].segment if examples else 0, PITCH_BANDS)
     names, by_size = _stacked(_lessons(examples, clustering(model), variations, rng))
     sample = torch.cat([features[:300].flatten(0, 2)[:4000].float() for features, *_ in by_size])
-    training = PairTraining(names, sample, width, rounds)
-    noise = feature_noise * training.deviations * _noise_shares(by_size[-1][0])
-
-    matrices = [x for x in training.parameters() if x.ndim == 2 and x.shape[1] > 1]
-    others = [x for x in training.parameters() if x.ndim < 2 or x.shape[1] == 1]
-    optimizers = [
-        torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=0, fused=True),
-    ]
-    odds = np.array([len(parts[0]) for parts in by_size])
-    counts = [int(np.clip(CLUSTERS_PER_BATCH // parts[0].shape[1], *GRAPHS_PER_BATCH)) for parts in by_size]
-    steps = math.ceil(epochs * odds.sum() / np.average(counts, weights=odds) / BATCHES_PER_STEP)
-    for step in range(steps):
-        for size in rng.choice(len(by_size), BATCHES_PER_STEP, p=odds / odds.sum()):
-            picked = rng.integers(odds[size], size=counts[size])
-            features, shares, products, same, costs = (part[picked] for part in by_size[size])
-            features = features + noise * torch.randn(len(picked), 1, 1, len(names))
-            training(Graph(features, shares, products), same, costs).backward()
-        done = (step + 0.5) / steps
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = learning_rate * min(done / WARM_UP, 1 - done)
-            optimizer.step()
-            optimizer.zero_grad()
-    return replace(model, network=to_numpy(training.network()))
+    trained = []
+    for _ in range(networks):
+        training = PairTraining(names, sample, width, rounds)
+        noise = feature_noise * training.deviations * _noise_shares(by_size[-1][0])
+        _train(training, by_size, noise, epochs, learning_rate, weight_decay, rng)
+        trained.append(to_numpy(training.network()))
+    return replace(model, networks=tuple(trained))
 
 
 def recalibrated(
     examples: Sequence[Example], clustering: PruningClustering, model: PairModel, penalty: float
 ) -> PairModel:
     """With only the slope and offset of its log odds fitted, for which a few conversations are enough."""
-    network, rows = model.network, []
-    for lesson in _lessons(examples, clustering, 0, np.random.default_rng(0)):
-        features = lesson.graph.features[..., [lesson.names.index(name) for name in network.features]]
-        log_odds = network(lesson.graph._replace(features=features))
-        rows.append([log_odds.ravel(), lesson.same.ravel(), lesson.costs.ravel()])
-    if not rows:
+    found = list(_lessons(examples, clustering, 0, np.random.default_rng(0)))
+    if not found:
         raise EigenturnError(TOO_FEW)
-    log_odds, same, costs = np.concatenate(rows, axis=1)
-    line = LogisticRegression(C=1 / penalty).fit(log_odds[:, None], same, costs * len(rows) / costs.sum())
-    slope, offset = float(line.coef_[0, 0]), float(line.intercept_[0])
-    judge = Dense(network.judge.weights * slope, network.judge.bias * slope + offset / 2)  # it counts twice
-    return replace(model, network=replace(network, judge=judge))
+    same = np.concatenate([lesson.same.ravel() for lesson in found])
+    costs = np.concatenate([lesson.costs.ravel() for lesson in found])
+
+    def fitted(network: PairNetwork) -> PairNetwork:
+        columns = [found[0].names.index(name) for name in network.features]
+        graphs = (lesson.graph._replace(features=lesson.graph.features[..., columns]) for lesson in found)
+        log_odds = np.concatenate([network(graph).reshape(-1, 1) for graph in graphs])
+        line = LogisticRegression(C=1 / penalty).fit(log_odds, same, costs * len(found) / costs.sum())
+        slope, offset = float(line.coef_[0, 0]), float(line.intercept_[0])
+        bias = network.judge.bias * slope + offset / 2  # it counts once for each order of a pair
+        return replace(network, judge=Dense(network.judge.weights * slope, bias))
+
+    return replace(model, networks=tuple(map(fitted, model.networks)))
+
+
+def _train(
+    training: PairTraining,
+    by_size: list[list[Tensor]],
+    noise: Tensor,
+    epochs: float,
+    learning_rate: float,
+    weight_decay: float,
+    rng: Generator,
+) -> None:
+    matrices = [x for x in training.parameters() if x.ndim == 2 and x.shape[1] > 1]
+    others = [x for x in training.parameters() if x.ndim < 2 or x.shape[1] == 1]
+    optimizers = [
+        torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0, fused=True),
+    ]
+    totals = np.array([len(parts[0]) for parts in by_size])
+    counts = [int(np.clip(CLUSTERS_PER_BATCH // parts[0].shape[1], *GRAPHS_PER_BATCH)) for parts in by_size]
+    steps = math.ceil(epochs * totals.sum() / np.average(counts, weights=totals) / BATCHES_PER_STEP)
+    for step in range(steps):
+        for size in rng.choice(len(by_size), BATCHES_PER_STEP, p=totals / totals.sum()):
+            picked = rng.integers(totals[size], size=counts[size])
+            features, shares, products, same, costs = (part[picked] for part in by_size[size])
+            features = features + noise * torch.randn(len(picked), 1, 1, len(noise))
+            training(Graph(features, shares, products), same, costs).backward()
+        done = (step + 0.5) / steps
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = learning_rate * min(done / WARM_UP, 1 - done)
+            optimizer.step()
+            optimizer.zero_grad()
 
 
 def _lessons(

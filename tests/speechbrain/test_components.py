@@ -78,7 +78,7 @@ def test_it_stands_in_for_a_neural_model_by_yaml_alone(halves):
     scores, _ = SpeakerRecognition(hparams["modules"], hparams).verify_batch(
         halves[[0, 2, 0]], halves[[1, 3, 2]]
     )
-    assert min(scores[:2]) > 0.6 > scores[2]
+    assert min(scores[:2]) > 0.57 > scores[2]  # the threshold of hparams/speechbrain/encoder.yaml
 
 
 def test_features_in_place_of_waveforms_are_refused():

@@ -66,7 +66,7 @@ def load_voices(store: Path) -> list[Voice]:
 
 
 def hold_out(voices: list[Voice], long_voices: int) -> tuple[list[Voice], list[Voice]]:
-    """Voices to train the extractor on, and voices that it never hears, to calibrate on.
+    """Voices to train the extractor on, and voices that it never sees, to calibrate on.
 
     Conversations need long voices, so every other one of the longest is held out, and then a few more.
     """

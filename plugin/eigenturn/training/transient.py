@@ -1,4 +1,4 @@
-"""Training the transient-robust speech detector on simulated clips."""
+"""Training the transient-robust VAD on simulated clips."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -144,15 +144,13 @@ def fit_decisions(
     talkative = [voice for voice in trained_on if voice.speech_seconds >= LEAST_TALK]
     unseen = conversations(1, "count_conversations", held_out)
     seen = conversations(2, "count_conversations_of_trained_voices", talkative)
-    programmes = [
-        *conversations(4, "count_programmes", held_out, random_programme),
-        *conversations(5, "count_programmes_of_trained_voices", talkative, random_programme),
-    ]
-    merges = hparams["fit_redundancy"](unseen + seen + programmes)
+    programmes = conversations(4, "count_programmes", held_out, random_programme)
+    seen_programmes = conversations(5, "count_programmes_of_trained_voices", talkative, random_programme)
+    merges = hparams["fit_redundancy"](unseen + seen + programmes + seen_programmes)
     if not hparams["fit_calibration"]:
         return merges, None
     fresh = conversations(3, "calibration_conversations", held_out) or unseen
-    return merges, hparams["fit_calibration"](fresh, hparams["clustering"](merges))
+    return merges, hparams["fit_calibration"](fresh + programmes, hparams["clustering"](merges))
 
 
 def prepare(recipe: Recipe, store: Path) -> None:

@@ -58,15 +58,15 @@ class PruningClustering:
         embeddings: SegmentEmbeddings,
         refine: Callable[[], SegmentEmbeddings] | None,
         count: SpeakerCount,
-    ) -> tuple[SegmentEmbeddings, Ints]:
-        """Labels, after the embeddings that gave them: the dearer ones of `refine` if there is any risk."""
+    ) -> tuple[SegmentEmbeddings, Clustered]:
+        """A result, after the embeddings that gave it: the dearer ones of `refine` if there is any risk."""
         if refine is None:
-            return embeddings, self(embeddings, count)
+            return embeddings, self.weigh(embeddings, count)
         first = self.quick().weigh(embeddings, count)
         if first.risk <= self.most_risk:
-            return embeddings, first.labels
+            return embeddings, first
         refined = refine()
-        return refined, self(refined, count)
+        return refined, self.weigh(refined, count)
 
     def weigh(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Clustered:
         if len(embeddings) <= SECTION:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scipy.special import expit
 
-from eigenturn.clustering.pruning import PruningClustering
+from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.confidence.confidence_features import confidence_features, second_opinion
 from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.numeric.feature_table import Classifier
@@ -23,10 +23,14 @@ class Calibration:
     other: Classifier
 
     def error_probabilities(
-        self, embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClustering, count: SpeakerCount
+        self,
+        embeddings: SegmentEmbeddings,
+        result: Clustered,
+        clustering: PruningClustering,
+        count: SpeakerCount,
     ) -> Floats:
         """For each segment that `clustering` labelled."""
-        table = confidence_features(embeddings, labels, clustering, free_count=count.least != count.most)
+        table = confidence_features(embeddings, result, clustering, free_count=count.least != count.most)
         return expit(self.own.log_odds(table))
 
     def judge(self, embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClustering) -> Floats:

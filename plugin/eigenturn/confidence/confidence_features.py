@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from eigenturn.clustering.linking import representatives
-from eigenturn.clustering.pruning import PruningClustering
+from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.confidence.spectral_ratio import any_count_ratio
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, runs
 from eigenturn.numeric.feature_table import Classifier, Columns, FeatureTable
@@ -21,24 +21,26 @@ RISK_TEMPERATURE = 1.5  # softens the merge model's odds, so that near misses st
 MIN_RIVAL_COSINE = -0.2  # also stands for the rival of a lone speaker
 SMALL_MARGIN = 0.1
 MAX_LOG_SNR = 12  # about 52 dB
+LEAST_RISK = 3e-4
 MIN_SPLIT = 4  # segments
 
 
 def confidence_features(
-    embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClustering, free_count: bool
+    embeddings: SegmentEmbeddings, result: Clustered, clustering: PruningClustering, free_count: bool
 ) -> FeatureTable:
     """A row for each segment. `free_count` says that the number of speakers was not given."""
-    return FeatureTable.of(
-        len(labels), {**_columns(embeddings, labels, clustering), "free_count": free_count}
-    )
+    rivals = {"root_risk": np.sqrt(result.risk), "log_risk": np.log(result.risk + LEAST_RISK)}
+    columns = {**_columns(embeddings, result.labels, clustering), "free_count": free_count, **rivals}
+    return FeatureTable.of(len(embeddings), columns)
 
 
 def second_opinion(
     embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClustering, own: Classifier
 ) -> FeatureTable:
     """The labels' features, and where our clustering disagrees with them, and how sure `own` is of that."""
-    ours = clustering.quick()(embeddings, SpeakerCount())
-    our_log_odds = own.log_odds(confidence_features(embeddings, ours, clustering, free_count=True))
+    result = clustering.quick().weigh(embeddings, SpeakerCount())
+    ours = result.labels
+    our_log_odds = own.log_odds(confidence_features(embeddings, result, clustering, free_count=True))
     our_log_odds = our_log_odds.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
     shared = _shared_seconds(embeddings, labels, ours)
     disagrees = partners(shared)[labels] != ours

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.linking import SECTION
-from eigenturn.clustering.pruning import PruningClustering
+from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.confidence.scatter import Scatter, middles
@@ -38,13 +38,14 @@ class TrainedMethod(Method):
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         spectrogram = of_one_bandwidth(spectrogram, speech)
-        embeddings, labels = self.cluster(spectrogram, speech, count)
+        embeddings, clustered = self.cluster(spectrogram, speech, count)
+        labels = clustered.labels
         frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
-        return labelling(embeddings, frame_labels, self.error_probability(embeddings, labels, count))
+        return labelling(embeddings, frame_labels, self.error_probability(embeddings, clustered, count))
 
     def cluster(
         self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount
-    ) -> tuple[SegmentEmbeddings, Ints]:
+    ) -> tuple[SegmentEmbeddings, Clustered]:
         """The segments and their speakers. The encoder runs only if the merges are uncertain without it."""
         embeddings, encoder = self.embed(spectrogram, speech), self.speakers.encoder
         refine = partial(embeddings.refined, encoder, spectrogram) if encoder else None
@@ -73,12 +74,12 @@ class TrainedMethod(Method):
         return np.concatenate(sections)
 
     def error_probability(
-        self, embeddings: SegmentEmbeddings, labels: Ints, count: SpeakerCount
+        self, embeddings: SegmentEmbeddings, clustered: Clustered, count: SpeakerCount
     ) -> Floats | None:
         """Of each label that our clustering gave."""
         if self.calibration is None:
             return None
-        return self.calibration.error_probabilities(embeddings, labels, self.clustering, count)
+        return self.calibration.error_probabilities(embeddings, clustered, self.clustering, count)
 
     def outside_error_probability(self, embeddings: SegmentEmbeddings, labels: Ints) -> Floats | None:
         """Of each label that came from elsewhere."""
@@ -110,11 +111,11 @@ class TrainedMethod(Method):
         if not enough_speech(spectrogram, speech):
             return self.one_speaker(spectrogram, speech)
         embeddings = self.embed(spectrogram, speech)
-        labels = self.clustering.cautious(caution).quick()(embeddings, SpeakerCount())
-        errors = self.error_probability(embeddings, labels, SpeakerCount())
+        clustered = self.clustering.cautious(caution).quick().weigh(embeddings, SpeakerCount())
+        errors = self.error_probability(embeddings, clustered, SpeakerCount())
         if errors is not None:
             errors = expit(logit(errors) - CHANNEL_EVIDENCE)
-        return labelling(embeddings, np.repeat(labels, embeddings.segments.lengths), errors)
+        return labelling(embeddings, np.repeat(clustered.labels, embeddings.segments.lengths), errors)
 
     def complete(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         known = labels != NOBODY

@@ -76,14 +76,11 @@ def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: 
         for count in (SpeakerCount(), SpeakerCount(given, given)):
             plain = example.unrefined().embeddings
             if example.embeddings.is_refined and rng.random() > STREAMED:
-                embeddings, labels = clustering.refining(plain, partial(replace, example.embeddings), count)
+                embeddings, result = clustering.refining(plain, partial(replace, example.embeddings), count)
             else:
-                embeddings, labels = plain, clustering.quick()(plain, count)
-            yield (
-                example,
-                labels,
-                confidence_features(embeddings, labels, clustering, count == SpeakerCount()),
-            )
+                embeddings, result = plain, clustering.quick().weigh(plain, count)
+            table = confidence_features(embeddings, result, clustering, count == SpeakerCount())
+            yield example, result.labels, table
 
 
 def _fit(

@@ -46,8 +46,8 @@ class HybridMethod(TrainedMethod):
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         spectrogram = of_one_bandwidth(spectrogram, speech)
-        embeddings, labels = self.cluster(spectrogram, speech, count)
-        errors = self.error_probability(embeddings, labels, count)
+        embeddings, clustered = self.cluster(spectrogram, speech, count)
+        labels, errors = clustered.labels, self.error_probability(embeddings, clustered, count)
         sections = embeddings.sections(SECTION)
         budgets = [self._budget(embeddings, errors, section, spectrogram.duration) for section in sections]
         if count.most == 1 or not any(budgets):

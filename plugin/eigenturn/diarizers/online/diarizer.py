@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenturn.activity import NOBODY
+from eigenturn.clustering.pruning import Clustered
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.online.speaker_cache import CAUTION, SpeakerCache, since_arrival
 from eigenturn.diarizers.trained import TrainedMethod
@@ -73,7 +74,7 @@ class OnlineDiarizer:
         self.prefix = self._clock.seconds(stop)
         if not speech.any():
             return np.full(len(speech) - len(self._labels), NOBODY)
-        embeddings, labels = self._offline.cluster(spectrogram, speech, self._count)
+        embeddings, (labels, *_) = self._offline.cluster(spectrogram, speech, self._count)
         return self._settle(speech, embeddings, labels)[len(self._labels) :]
 
     @property
@@ -99,11 +100,10 @@ class OnlineDiarizer:
             return
         embeddings = self._method.embed(spectrogram, speech)
         clustering, overdue = self._method.clustering, seconds >= LONGEST_PREFIX
-        labels = (clustering if overdue else clustering.cautious(CAUTION))(
-            embeddings, SpeakerCount(1, self._count.most)
-        )
-        if overdue or self._may_end_prefix(embeddings, labels):
-            self._labels = self._settle(speech, embeddings, labels)[:due]
+        clustering = clustering if overdue else clustering.cautious(CAUTION)
+        clustered = clustering.weigh(embeddings, SpeakerCount(1, self._count.most))
+        if overdue or self._may_end_prefix(embeddings, clustered):
+            self._labels = self._settle(speech, embeddings, clustered.labels)[:due]
             self._reviewed, self.prefix = self._now, self._clock.seconds(self._now)
 
     def _settle(self, speech: Bools, embeddings: SegmentEmbeddings, labels: Ints) -> Ints:
@@ -114,12 +114,13 @@ class OnlineDiarizer:
             self._method.resegment(self._spectrogram(), embeddings, labels, cosines), speech, NOBODY
         )
 
-    def _may_end_prefix(self, embeddings: SegmentEmbeddings, labels: Ints) -> bool:
+    def _may_end_prefix(self, embeddings: SegmentEmbeddings, clustered: Clustered) -> bool:
         if self._count.most == 1:
             return True
+        labels = clustered.labels
         if not labels.any() or np.sort(np.bincount(labels, embeddings.seconds))[-2] < LEAST_SPEECH:
             return False
-        errors = self._method.error_probability(embeddings, labels, SpeakerCount())
+        errors = self._method.error_probability(embeddings, clustered, SpeakerCount())
         return errors is None or bool(np.average(errors, weights=embeddings.seconds) <= MAX_EXPECTED_ERROR)
 
     def _follow(self, cache: SpeakerCache) -> Ints:

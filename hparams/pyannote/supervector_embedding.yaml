@@ -16,4 +16,4 @@ params:
   clustering:
     method: average
     min_cluster_size: 4
-    threshold: 0.33
+    threshold: 0.36

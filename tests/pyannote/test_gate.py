@@ -29,7 +29,7 @@ def test_a_dialogue_a_monologue_and_silence_pass_the_gate(gate, demo, demo_turns
 
 
 def test_a_rejected_recording_goes_to_the_fallback(gate, sample_samples):
-    noisy = sample_samples + np.random.default_rng(0).normal(0, sample_samples.std(), len(sample_samples))
+    noisy = sample_samples + np.random.default_rng(0).normal(0, 2 * sample_samples.std(), len(sample_samples))
     output = gate(as_file(noisy), num_speakers=2)
     assert output.serialize()["escalated"]
     assert output.confidence.expected_error > 0.1

@@ -99,7 +99,7 @@ def any_of(choices: Sequence[Floats], rng: Generator) -> Floats:
 
 
 def looped(sound: Floats, length: int, rng: Generator) -> Floats:
-    start = rng.integers(len(sound))
+    start = int(rng.integers(len(sound)))
     return np.concatenate(
         [sound[start : start + length], np.resize(sound, max(start + length - len(sound), 0))]
     )

@@ -13,22 +13,22 @@ from eigenturn.formats.annotations import read_references
 
 # As measured, in percent. The number of speakers is never given.
 DEFAULT = {
-    "calls": {"DER": 2.84, "SER": 1.74},
-    "interviews": {"DER": 28.68, "SER": 26.83},
-    "meetings": {"DER": 4.68, "SER": 3.35},
-    "noisy": {"DER": 12.11, "SER": 7.59},
-    "raised_voices": {"miss": 20.03},  # its references have one label
-    "rapid": {"DER": 1.42, "SER": 1.09},
-    "real_calls": {"DER": 3.16, "SER": 0.56},
-    "real_rooms": {"DER": 24.68, "SER": 16.63},
-    "real_talk": {"DER": 17.83, "SER": 5.63},
+    "calls": {"DER": 2.19, "SER": 1.21},
+    "interviews": {"DER": 21.41, "SER": 18.59},
+    "meetings": {"DER": 5.28, "SER": 3.83},
+    "noisy": {"DER": 7.59, "SER": 3.25},
+    "raised_voices": {"miss": 2.70},  # its references have one label
+    "rapid": {"DER": 0.41, "SER": 0.25},
+    "real_calls": {"DER": 3.02, "SER": 0.20},
+    "real_rooms": {"DER": 17.15, "SER": 9.84},
+    "real_talk": {"DER": 18.71, "SER": 5.91},
 }
 HYBRID = {
-    "real_calls": {"DER": 2.77, "SER": 0.17},
-    "real_rooms": {"DER": 11.00, "SER": 1.95},
-    "real_talk": {"DER": 24.53, "SER": 13.00},
+    "real_calls": {"DER": 3.02, "SER": 0.20},
+    "real_rooms": {"DER": 10.83, "SER": 3.14},
+    "real_talk": {"DER": 18.03, "SER": 5.15},
 }
-PCA = {"calls": {"DER": 1.83}, "real_calls": {"DER": 0.97}}
+PCA = {"calls": {"DER": 1.52}, "real_calls": {"DER": 0.87}}
 SPECTRAL = {"rapid": {"DER": 0.39, "SER": 0.24}}
 
 

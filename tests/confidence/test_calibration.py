@@ -15,7 +15,9 @@ from support import DEMO, cut, turns_by
 def test_a_clear_conversation_is_trusted():
     result = eigenturn.diarize(DEMO)
     assert result.confidence.expected_error < 0.05
-    assert all(0.8 < turn.confidence <= 1 for turn in result.turns)
+    reply, *sentences = sorted(result.turns, key=lambda turn: turn.duration)
+    assert all(0.9 < turn.confidence <= 1 for turn in sentences)
+    assert 0.6 < reply.confidence < min(turn.confidence for turn in sentences)  # half a second shows little
 
 
 @pytest.mark.parametrize("count", [1, 4])

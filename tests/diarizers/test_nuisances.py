@@ -64,3 +64,27 @@ def test_overdriven_speech_is_found(corpus, is_radio):
     samples = band(samples, 500, 2500) if is_radio else samples
     result = diarize(np.clip(5 * samples / samples.std(), -1, 1))
     assert score(truth, result.turns).rates()["miss"] < 5
+
+
+@pytest.mark.parametrize("detector", ["trained", "transient"])
+def test_speech_in_white_noise_is_found(corpus, detector):
+    samples, truth = recording(corpus, "noisy/white10_2")
+    result = eigenturn.diarize(samples, sample_rate=16000, detector=detector)
+    assert score(truth, result.turns).rates()["miss"] < 10
+
+
+def test_forty_people_each_keep_a_label_of_their_own(corpus):
+    """Three at a time, as guests of a long programme."""
+    rows = [line.split("\t") for line in (corpus / "train/speakers.tsv").read_text().splitlines()[1:]]
+    files = {speaker: file for file, speaker, _, seconds in rows if "libri" in file and float(seconds) > 150}
+    voices = [
+        read_samples(corpus / "train" / file, 16000)[: 60 * 16000] for file in list(files.values())[:40]
+    ]
+    order = [
+        guest for first in range(0, 40, 3) for _ in range(7) for guest in range(first, min(first + 3, 40))
+    ]
+    clips = [voices[who][order[:i].count(who) * 8 * 16000 :][: 8 * 16000] for i, who in enumerate(order)]
+    result = diarize(np.concatenate([np.pad(clip / clip.std(), (0, 8000)) for clip in clips]))
+    truth = [eigenturn.Turn(8.5 * i, 8.5 * i + 8, str(who)) for i, who in enumerate(order)]
+    assert 38 <= len(result.speakers) <= 43
+    assert ser(truth, result) < 5

@@ -6,10 +6,11 @@ from itertools import product, starmap
 
 import numpy as np
 from numpy.random import Generator
+from sklearn.metrics import roc_auc_score
 
 from eigenturn.clustering.spectral import spectrum
 from eigenturn.data.acoustics import SOUND_LENGTH, Sounds
-from eigenturn.data.noises import hiss, impacts, knocks
+from eigenturn.data.noises import impacts, knocks
 from eigenturn.data.scenes import analyse
 from eigenturn.data.simulation import Timing, simulate
 from eigenturn.data.talkers import Scene
@@ -30,7 +31,7 @@ from eigenturn.turns import FrameClock
 
 CLIP_SECONDS = 20
 COMPONENTS = 4
-STEADY = 0.8  # the share of clips in plain hiss; among much babble, faint speech is learnt as noise
+MISSED = 0.1  # of the held-out speech frames fall below the threshold, before smoothing
 
 Clip = tuple[Floats, Floats, Bools]
 """Band powers, likelihood ratios, and which frames are speech."""
@@ -46,7 +47,7 @@ def fit_transient(
     features: Sequence[tuple[int, bool, float, int]],
     neighbours: Sequence[int],
 ) -> TransientModel:
-    """Tries each of `features` with each kernel and embedding; keeps what best labels held-out frames."""
+    """Tries each of `features` with each kernel and embedding; keeps what best ranks held-out frames."""
     rng = np.random.default_rng(3)
     voices = cleanest(voices)
     made = [_clip(voices, sounds, filterbanks[index % len(filterbanks)], rng) for index in range(clips)]
@@ -57,8 +58,10 @@ def fit_transient(
         tests, answers = _balanced(held_out, extract, 4 * frames)
         for neighbour, count in product(neighbours, eigenvectors):
             pyramid = Pyramid.fit(points, _log_odds(points, speech, neighbour, count))
-            accuracy = np.mean((pyramid(tests) > TransientDetector.threshold) == answers)
-            candidates.append((accuracy, TransientModel(extract, pyramid)))
+            log_odds = pyramid(tests)
+            # Where the log odds lie depends on the noises, so the threshold's place in them is set afresh.
+            pyramid.residuals[0] += TransientDetector.threshold - np.quantile(log_odds[answers], MISSED)
+            candidates.append((roc_auc_score(answers, log_odds), TransientModel(extract, pyramid)))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
@@ -70,9 +73,6 @@ def _clip(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterbank, rng: 
         eq_spread=0.5,
     )
     transient = (impacts if rng.random() < 0.7 else knocks)(rng, SOUND_LENGTH)
-    if rng.random() < STEADY:
-        noise = hiss(rng, SOUND_LENGTH)
-        sounds = replace(sounds, stationary_noises=[noise / noise.std()])
     talkers = [voices[i] for i in rng.choice(len(voices), min(4, len(voices)), replace=False)]
     talk = simulate(talkers, CLIP_SECONDS, Timing(pause=1.5), scene, replace(sounds, events=[transient]), rng)
     power = coarse_power(analyse(talk, filterbank))

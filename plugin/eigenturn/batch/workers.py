@@ -1,5 +1,6 @@
 """Running a job on many recordings, in this process or in a pool of them."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -75,7 +76,7 @@ class ProcessPool:
     @contextmanager
     def _start(self) -> Iterator[Executor]:
         others = set(multiprocessing.active_children())
-        with ProcessPoolExecutor(self.count, self.context, _start_worker) as pool:
+        with _frozen_garbage(), ProcessPoolExecutor(self.count, self.context, _start_worker) as pool:
             try:
                 yield pool
             except BaseException:
@@ -95,6 +96,16 @@ def local_workers(job: Job, count: int | None, recordings: int) -> Workers:
     # Forked workers start at once, but the neural libraries' threads do not survive a fork.
     forks = sys.platform == "linux" and not job.diarizer().method.needs_samples
     return ProcessPool(count, multiprocessing.get_context("fork" if forks else "spawn"))
+
+
+@contextmanager
+def _frozen_garbage() -> Iterator[None]:
+    """A forked worker that collected one of our FFmpeg objects would wait for its threads for ever."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def chunks_of(tasks: Iterable[Task]) -> Iterator[list[Task]]:

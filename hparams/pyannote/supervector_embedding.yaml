@@ -16,4 +16,4 @@ params:
   clustering:
     method: average
     min_cluster_size: 4
-    threshold: 0.36
+    threshold: 0.4  # a cosine distance that 99% of pairs of different voices exceed

@@ -23,6 +23,15 @@ def test_saving_and_loading_lose_nothing(tmp_path):
     assert (tmp_path / "again.safetensors").read_bytes() == (tmp_path / "model.safetensors").read_bytes()
 
 
+def test_the_identity_follows_only_the_parts_that_make_speaker_embeddings(tmp_path):
+    model, other = Model.load(), Model.load(SMALL_MODEL)
+    replace(other, filterbank=model.filterbank, speakers=model.speakers).save(tmp_path / "refitted")
+    assert Model.load(tmp_path / "refitted").identity == model.identity
+    wccn = replace(model.speakers.narrow_whitening, mean=model.speakers.narrow_whitening.mean + 1e-3)
+    assert replace(model, speakers=replace(model.speakers, narrow_whitening=wccn)).identity != model.identity
+    assert other.identity == "3b31e92a0b81630f"  # users store it, so no release may change it
+
+
 def test_the_bundled_model_is_small():
     assert BUNDLED.stat().st_size <= 8_000_000
 

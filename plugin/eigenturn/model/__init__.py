@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -76,6 +77,11 @@ class Model:
         if not isinstance(model, cls):
             raise EigenturnError(f"{path}: not an eigenturn model, but a part of one")
         return model
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of the parts that make speaker embeddings. Those of two models compare if it is equal."""
+        return storage.digest(storage.to_tree((self.filterbank, self.speakers.telephone), SCHEMA))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.write(Path(path), FORMAT_VERSION, storage.to_tree(self, SCHEMA))

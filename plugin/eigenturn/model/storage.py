@@ -3,6 +3,7 @@
 Each array and setting is stored under its dotted path, and each part has the setting `kind`.
 """
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import fields
@@ -106,6 +107,15 @@ def _compact(array: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         half = single.astype(np.float16)
     return half if np.array_equal(half, single) else single
+
+
+def digest(tree: Tree) -> str:
+    """The same for a part and for what its file gives back, on any machine."""
+    hashed = hashlib.blake2b(digest_size=8)
+    for name, leaf in sorted(flatten(tree).items()):
+        content = leaf.astype("<f4").tobytes() if isinstance(leaf, np.ndarray) else json.dumps(leaf).encode()
+        hashed.update(name.encode() + content)
+    return hashed.hexdigest()
 
 
 def flatten(tree: Tree, prefix: str = "") -> dict[str, Any]:

@@ -11,10 +11,20 @@ from eigenturn.turns import Seconds, Turn
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """Why a result may be wrong, and what would help, each in a few words."""
+
+    reason: str
+    remedy: str
+
+
+@dataclass(frozen=True)
 class Confidence:
     """How far to trust a result. A figure that cannot be computed is None.
 
     `expected_error` is the share of the speech, from 0 to 1, that is expected to have the wrong speaker.
+    `expected_missed` is the share that is expected to have no label at all, and `count_probability` the
+    chance that the number of speakers is right. A trusted result has no `doubts`.
     The others are Toledo-Ronen and Aronowitz's measures; the last four need two speakers or more.
     """
 
@@ -25,6 +35,13 @@ class Confidence:
     davies_bouldin: float | None = None
     c_index: float | None = None
     silhouette: float | None = None
+    expected_missed: float | None = None
+    count_probability: float | None = None
+    doubts: tuple[Doubt, ...] = ()
+
+    @classmethod
+    def from_dict(cls, figures: dict[str, Any]) -> "Confidence":
+        return cls(**figures | {"doubts": tuple(Doubt(**doubt) for doubt in figures.get("doubts", ()))})
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,8 +71,8 @@ def test_its_results_stay_in_the_summary_of_another_batch(out):
     assert run("diarize", DEMO, "-o", out).exit_code == 0
     rows = (out / "summary.csv").read_text().splitlines()
     assert rows[1:3] == [
-        "a.wav,a.rttm,done,6.0,2,0.078,1.7256,,a",
-        "day 1/b.wav,day 1/b.rttm,done,12.0,2,0.01,3.6426,,day_1/b",
+        "a.wav,a.rttm,done,6.0,2,0.078,1.7256,,a,,,",
+        "day 1/b.wav,day 1/b.rttm,done,12.0,2,0.01,3.6426,,day_1/b,,,",
     ]
 
 

@@ -32,3 +32,13 @@ def test_without_a_calibration_the_best_have_the_highest_ratio():
 def test_a_share_mistaken_for_a_percentage_is_refused(limits):
     with pytest.raises(EigenturnError, match="such as"):
         Gate(**limits)
+
+
+def test_the_limit_bounds_missed_speech_too():
+    deaf = Confidence(expected_error=0.02, expected_missed=0.4)
+    confused = Confidence(expected_error=0.08, expected_missed=0.01)
+    assert Gate(0.1).objections([deaf, confused]) == ["expected missed speech 0.4 is above 0.1", None]
+    assert [objection is None for objection in Gate(keep_best=50).objections([deaf, confused])] == [
+        False,
+        True,
+    ]

@@ -100,7 +100,7 @@ def _record(entry: Entry) -> Record:
     output, facts = Path(entry["output"]), entry["facts"]
     if output.anchor or ".." in output.parts:
         raise ValueError("it leads out of the folder")
-    facts |= {"warnings": tuple(facts["warnings"]), "confidence": Confidence(**facts["confidence"])}
+    facts |= {"warnings": tuple(facts["warnings"]), "confidence": Confidence.from_dict(facts["confidence"])}
     entry |= {"output": output, "origin": Origin(**entry["origin"]), "facts": Facts(**facts)}
     return Record(**entry)
 

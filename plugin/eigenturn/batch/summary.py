@@ -20,6 +20,9 @@ COLUMNS = (
     "spectral_ratio",
     "note",
     "recording",
+    "expected_missed",
+    "count_probability",
+    "doubts",
 )
 
 
@@ -56,6 +59,9 @@ def _cells(record: Record) -> dict[str, Any]:
         "spectral_ratio": facts.confidence.spectral_ratio,
         "note": "; ".join(filter(None, (record.error, kept, record.rejection, *facts.warnings))),
         "recording": record.id,
+        "expected_missed": facts.confidence.expected_missed,
+        "count_probability": facts.confidence.count_probability,
+        "doubts": "; ".join(doubt.reason for doubt in facts.confidence.doubts),
     }
 
 

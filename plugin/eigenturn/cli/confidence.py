@@ -1,7 +1,7 @@
 """`eigenturn confidence`."""
 
 import sys
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +16,17 @@ from eigenturn.errors import EigenturnError
 from eigenturn.result import Diarization
 from eigenturn.turns import SpeakerCount
 
-HEADER = ("recording", "spectral ratio", "expected error", "spread", "Dunn", "DB", "C-index", "silhouette")
+COLUMNS = {
+    "expected_error": "expected error",
+    "expected_missed": "missed",
+    "count_probability": "count right",
+    "spectral_ratio": "spectral ratio",
+    "eigenvalue_spread": "spread",
+    "dunn": "Dunn",
+    "davies_bouldin": "DB",
+    "c_index": "C-index",
+    "silhouette": "silhouette",
+}
 
 
 def confidence(
@@ -48,11 +58,11 @@ def confidence(
         for row, outcome in batch.accepted(rows):
             figures = outcome.facts.confidence
             if sys.stdout.isatty():
-                table.append((row.recording.id, *(figure(value, 3) for value in astuple(figures))))
+                table.append((row.recording.id, *(figure(getattr(figures, name), 3) for name in COLUMNS)))
                 continue
             line = {"uri": row.recording.id, "confidence": asdict(figures)}
             if rttm and isinstance(outcome.content, Diarization):
                 line["turns"] = outcome.content.to_dict()["turns"]
             emit_json(line)
         if table:
-            print_table(HEADER, table)
+            print_table(("recording", *COLUMNS.values()), table)

@@ -12,7 +12,10 @@ UNJUDGED = "too little speech to judge"
 
 @dataclass(frozen=True)
 class Gate:
-    """Rejects nothing but what a limit asks for. `keep_best` is a percentage of a batch, rounded up."""
+    """Rejects nothing but what a limit asks for. `keep_best` is a percentage of a batch, rounded up.
+
+    `max_expected_error` bounds both the speech that has the wrong speaker, and that which was missed.
+    """
 
     max_expected_error: float | None = None
     min_spectral_ratio: float | None = None
@@ -41,9 +44,12 @@ class Gate:
 
     def objection(self, confidence: Confidence) -> str | None:
         """Why the limits reject one recording, or None if they accept it."""
-        error, ratio = confidence.expected_error, confidence.spectral_ratio
-        if (most := self.max_expected_error) is not None and (error is None or error > most):
-            return UNJUDGED if error is None else f"expected error {error:g} is above {most:g}"
+        ratio = confidence.spectral_ratio
+        if (most := self.max_expected_error) is not None:
+            if confidence.expected_error is None:
+                return UNJUDGED
+            if rank_key(confidence) > most:
+                return f"{_figure(confidence)} is above {most:g}"
         if (least := self.min_spectral_ratio) is not None and (ratio is None or ratio < least):
             return UNJUDGED if ratio is None else f"spectral ratio {ratio:g} is below {least:g}"
         return None
@@ -62,11 +68,13 @@ class Gate:
 def rank_key(confidence: Confidence) -> float:
     """A key that sorts one preset's results from the most trusted to the least."""
     if confidence.expected_error is not None:
-        return confidence.expected_error
+        return max(confidence.expected_error, confidence.expected_missed or 0)
     return math.inf if confidence.spectral_ratio is None else 1 / confidence.spectral_ratio
 
 
 def _figure(confidence: Confidence) -> str:
     if confidence.expected_error is not None:
+        if (missed := confidence.expected_missed or 0) > confidence.expected_error:
+            return f"expected missed speech {missed:g}"
         return f"expected error {confidence.expected_error:g}"
     return UNJUDGED if confidence.spectral_ratio is None else f"spectral ratio {confidence.spectral_ratio:g}"

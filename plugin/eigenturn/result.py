@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from eigenturn.formats import writers
 from eigenturn.numeric.arrays import Floats
-from eigenturn.turns import Seconds, Turn
+from eigenturn.turns import Seconds, Turn, exclusive
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class ChannelUse:
 class Diarization:
     """Who spoke when in one recording. `warnings` says where a request could not be met.
 
+    `turns` may overlap. `exclusive_turns` never do; unless they are given, whoever has the floor keeps it.
     `neural_seconds` is how much of the audio went through a neural embedding. `speaker_embeddings` has a
     unit vector for each speaker; any two from one model compare by cosine. No output holds them.
     """
@@ -85,6 +86,11 @@ class Diarization:
     speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
     source: Path | None = field(default=None, compare=False, repr=False)  # the file that was diarized
+    exclusive_turns: tuple[Turn, ...] = field(default=(), compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.exclusive_turns:
+            object.__setattr__(self, "exclusive_turns", tuple(exclusive(self.turns)))
 
     @property
     def speakers(self) -> list[str]:
@@ -97,6 +103,7 @@ class Diarization:
             "duration": self.duration,
             "speakers": self.speakers,
             "turns": [dict(vars(turn)) for turn in self.turns],
+            "exclusive_turns": [dict(vars(turn)) for turn in self.exclusive_turns],
             "confidence": asdict(self.confidence),
             "warnings": list(self.warnings),
             "neural_seconds": self.neural_seconds,

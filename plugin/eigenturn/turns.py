@@ -21,12 +21,16 @@ MAX_SPEAKERS = 200
 
 @dataclass(frozen=True, order=True)
 class Turn:
-    """A stretch of one person's speech. `confidence` is the chance that the speaker is the right one."""
+    """A stretch of one person's speech.
+
+    `confidence` is the chance that the speaker is the right one, and `purity` that nobody else speaks in it.
+    """
 
     start: Seconds
     end: Seconds
     speaker: str
     confidence: float | None = field(default=None, compare=False)
+    purity: float | None = field(default=None, compare=False)
 
     @property
     def duration(self) -> Seconds:

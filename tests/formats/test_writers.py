@@ -82,6 +82,17 @@ def test_audacity(result):
     assert [(float(start), float(end), label) for start, end, label in rows] == plain(result)
 
 
+def test_subtitles_have_one_speaker_at_a_time_and_the_other_formats_the_overlap():
+    result = Diarization("a", 9, (Turn(0, 5, "A"), Turn(1, 2, "B"), Turn(4, 8, "B")), Confidence())
+    for format in ("srt", "vtt"):
+        cues = pysubs2.SSAFile.from_string(result.render(format), format)
+        assert [(cue.start, cue.end, cue.text) for cue in cues] == [(0, 5000, "A"), (5000, 8000, "B")]
+    assert [len(result.render(format).splitlines()) for format in ("rttm", "audacity")] == [3, 3]
+    written = json.loads(result.render("json"))
+    assert [turn["start"] for turn in written["turns"]] == [0, 1, 4]
+    assert [turn["start"] for turn in written["exclusive_turns"]] == [0, 5]
+
+
 def test_writing_never_replaces_a_reference(tmp_path):
     one, two = (Diarization("a", 9, (Turn(1, end, "A"),), Confidence()) for end in (2, 3))
     (path := tmp_path / "a.rttm").write_text(one.render("rttm"))

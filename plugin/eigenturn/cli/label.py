@@ -51,7 +51,7 @@ def label(
         result = diarizer(opened, uri_of(audio), count, None)
     for warning in result.warnings:
         complain(f"{audio}: {warning}")
-    for warning in transcripts.add_speakers(text, result.turns, result.duration, opened.start):
+    for warning in transcripts.add_speakers(text, result.exclusive_turns, result.duration, opened.start):
         complain(f"{transcript}: {warning}")
 
     content = transcripts.render(text, format)

@@ -30,7 +30,8 @@ class Format(StrEnum):
 
 
 def render(result: "Diarization", format: Format | str) -> str:
-    turns = result.turns
+    # Subtitles show one speaker at a time.
+    turns = result.exclusive_turns if format in (Format.SRT, Format.VTT) else result.turns
     match format:
         case Format.RTTM:
             return rttm.render(result.uri, turns)

@@ -1,12 +1,15 @@
 """What diarizing a recording gives."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+from eigenturn.errors import EigenturnError
 from eigenturn.formats import writers
-from eigenturn.numeric.arrays import Floats
+from eigenturn.numeric.arrays import Floats, unit_length
 from eigenturn.turns import Seconds, Turn, exclusive
 
 
@@ -97,6 +100,31 @@ class Diarization:
         """The labels, in the order in which their speakers first speak."""
         return list(dict.fromkeys(turn.speaker for turn in self.turns))
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With new labels for some speakers, in every field. Those who then share a label become one."""
+        seconds = talk_time(self.turns)
+        for old, name in names.items():
+            if old not in seconds:
+                raise EigenturnError(f"{old!r} is not a speaker of {self.uri}; there are {self.speakers}")
+            if not isinstance(name, str) or not name.strip():
+                raise EigenturnError(f"{old} cannot be named {name!r}; a name is text, and not blank")
+        new = {old: names.get(old, old) for old in seconds}
+        sums: dict[str, Floats] = {}
+        for old, embedding in self.speaker_embeddings.items():
+            sums[new[old]] = sums.get(new[old], 0) + seconds[old] * embedding
+        channels = {new[old]: channel for old, channel in self.channels.speakers.items()}
+        projection = self.projection and replace(
+            self.projection, speakers=tuple(new.get(old, old) for old in self.projection.speakers)
+        )
+        return replace(
+            self,
+            turns=_renamed(self.turns, new),
+            exclusive_turns=_renamed(self.exclusive_turns, new),
+            channels=replace(self.channels, speakers=channels),
+            speaker_embeddings={name: unit_length(total) for name, total in sums.items()},
+            projection=projection,
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "uri": self.uri,
@@ -116,3 +144,24 @@ class Diarization:
     def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Save in the format that the ending names. Only `overwrite` replaces a file that is not ours."""
         writers.write(self, Path(path), overwrite)
+
+
+def talk_time(turns: Iterable[Turn]) -> dict[str, Seconds]:
+    seconds: dict[str, Seconds] = {}
+    for turn in turns:
+        seconds[turn.speaker] = seconds.get(turn.speaker, 0) + turn.duration
+    return seconds
+
+
+def _renamed(turns: Iterable[Turn], names: Mapping[str, str]) -> tuple[Turn, ...]:
+    """Where the turns of merged speakers meet, they are joined, and keep the longer one's figures."""
+    merged = {name for name, uses in Counter(names.values()).items() if uses > 1}
+    renamed: list[Turn] = []
+    for turn in sorted(turns, key=lambda turn: (names[turn.speaker], turn.start)):
+        name, start, end = names[turn.speaker], turn.start, turn.end
+        if name in merged and renamed and renamed[-1].speaker == name and start <= renamed[-1].end:
+            earlier = renamed.pop()
+            start, end = earlier.start, max(earlier.end, end)
+            turn = max(earlier, turn, key=lambda one: one.duration)
+        renamed.append(replace(turn, start=start, end=end, speaker=name))
+    return tuple(sorted(renamed))

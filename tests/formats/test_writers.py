@@ -40,14 +40,14 @@ def plain(result):
 @given(result=results)
 def test_rttm(result, tmp_path_factory):
     result.write(path := tmp_path_factory.mktemp("rttm") / "a.rttm")
-    expected = [Turn(t.start, t.end, rttm.field(t.speaker)) for t in result.turns]
+    expected = [Turn(t.start, t.end, t.speaker) for t in result.turns]
     assert rttm.read(path) == ({rttm.field(result.uri): expected} if expected else {})
 
 
 def test_rttm_as_pyannote_reads_it(tmp_path):
     Diarization("my call", 9, (Turn(1, 2.5, "Zoë B"),), Confidence()).write(tmp_path / "a.rttm")
     ((segment, _, speaker),) = load_rttm(tmp_path / "a.rttm")["my_call"].itertracks(yield_label=True)
-    assert (*segment, speaker) == (1, 2.5, "Zoë_B")
+    assert (*segment, speaker) == (1, 2.5, "Zoë%20B")
 
 
 @given(results)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from eigenturn.errors import blaming
 from eigenturn.formats.text import records
@@ -13,17 +14,30 @@ OTHER_RECORDS = frozenset(
     "SEGMENT NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO".split()  # noqa: SIM905
 )
 LATEST = 1e9  # seconds; a time past this is a date
+UNFIT = re.compile(r"\s|^#$|(?<=;);")  # whitespace separates fields, and `;;` or a lone `#` starts a comment
+ESCAPES = re.compile(r"(?:%[0-9A-F]{2})+")
 
 
 def field(name: str) -> str:
-    """A name as RTTM can hold it: whitespace separates fields, and `;;` or a lone `#` starts a comment."""
-    return re.sub(r"\s|^#$|(?<=;);", "_", name)
+    """A recording's name as RTTM can hold it."""
+    return UNFIT.sub("_", name)
+
+
+def speaker_field(name: str) -> str:
+    """A speaker's name, which must come back as it was: `Ada King` is `Ada%20King`."""
+    return UNFIT.sub(lambda match: quote(match[0]), name)
+
+
+def speaker_of(field: str) -> str:
+    """Any other `%` belongs to the name."""
+    name = ESCAPES.sub(lambda match: unquote(match[0]), field)
+    return name if speaker_field(name) == field else field
 
 
 def render(uri: str, turns: Iterable[Turn]) -> str:
     return "".join(
         f"SPEAKER {field(uri)} 1 {turn.start:.3f} {turn.duration:.3f} "
-        f"<NA> <NA> {field(turn.speaker)} <NA> <NA>\n"
+        f"<NA> <NA> {speaker_field(turn.speaker)} <NA> <NA>\n"
         for turn in turns
     )
 
@@ -52,8 +66,8 @@ def _turn(fields: list[str]) -> Turn:
     if not 8 <= len(fields) <= 10:
         raise ValueError(f"expected 10 fields, found {len(fields)}")
     if len(fields) > 8 and not re.fullmatch(r"<NA>|[\d.]+", fields[8], re.IGNORECASE):
-        raise ValueError(f"expected <NA> after the speaker, found {fields[8]!r}; names hold no spaces")
-    return Turn(*_region(fields), fields[7])
+        raise ValueError(f"expected <NA> after the speaker, found {fields[8]!r}; write a space as %20")
+    return Turn(*_region(fields), speaker_of(fields[7]))
 
 
 def _region(fields: list[str]) -> Region:

@@ -12,9 +12,10 @@ from eigenturn.formats.ids import recording_id
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.result import Diarization
-from eigenturn.turns import Region, SpeakerCount, Turn
+from eigenturn.turns import MAX_SPEAKERS, Region, SpeakerCount, Turn
 
 Speech: TypeAlias = str | os.PathLike[str] | Iterable[Region | Turn]
+Turns: TypeAlias = str | os.PathLike[str] | Iterable[Turn]
 
 
 def diarize(
@@ -31,6 +32,7 @@ def diarize(
     embedding: EmbeddingSource | None = None,
     budget: float | None = None,
     channels: Channels = "auto",
+    turns: Turns | None = None,
 ) -> Diarization:
     """Find who spoke when.
 
@@ -50,6 +52,7 @@ def diarize(
         budget: The largest share of the recording that may go through the embedding.
         channels: `auto` diarizes channels apart where they hold different voices; `separate` always does,
             and `mix` never. A number, from 0, picks one channel.
+        turns: Who spoke when, in place of diarizing: an RTTM file, a folder of them, or turns.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.
@@ -58,8 +61,14 @@ def diarize(
     diarizer = load_diarizer(config, model, embedding, budget, detector)
     uri = recording_id(uri_of(audio))
     path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
+    regions = _regions(speech, uri, path)
+    if isinstance(turns, str | os.PathLike):
+        turns = Annotations(Path(turns), {uri: path}).turns(uri, MAX_SPEAKERS)
     with open_audio(audio, sample_rate, channels) as opened:
-        result = diarizer(opened, uri, count, _regions(speech, uri, path))
+        if turns is None:
+            result = diarizer(opened, uri, count, regions)
+        else:
+            result = diarizer.judge(opened, uri, list(turns), regions)
     return replace(result, warnings=model_warnings(config, model, detector) + result.warnings, source=path)
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from eigenturn.conversation import Conversation
 from eigenturn.errors import EigenturnError
 from eigenturn.formats import writers
 from eigenturn.numeric.arrays import Floats, unit_length
@@ -100,6 +101,10 @@ class Diarization:
         """The labels, in the order in which their speakers first speak."""
         return list(dict.fromkeys(turn.speaker for turn in self.turns))
 
+    @property
+    def conversation(self) -> Conversation:
+        return Conversation.of(self.turns, self.duration)
+
     def renamed(self, names: Mapping[str, str]) -> Self:
         """With new labels for some speakers, in every field. Those who then share a label become one."""
         seconds = talk_time(self.turns)
@@ -132,7 +137,8 @@ class Diarization:
             "speakers": self.speakers,
             "turns": [dict(vars(turn)) for turn in self.turns],
             "exclusive_turns": [dict(vars(turn)) for turn in self.exclusive_turns],
-            "confidence": asdict(self.confidence),
+            "confidence": asdict(self.confidence) | {"doubts": list(map(asdict, self.confidence.doubts))},
+            "conversation": asdict(self.conversation),
             "warnings": list(self.warnings),
             "neural_seconds": self.neural_seconds,
             "channels": self.channels.to_dict(),

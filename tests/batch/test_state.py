@@ -2,6 +2,7 @@
 
 frozen/format_1 was written by release 0.1.0, with `diarize calls -o out --min-speakers 2
 --min-spectral-ratio 0` on the recordings below. Its state had their absolute paths, which now start `{root}`.
+frozen/format_2 is of the same command, before results had conversation figures.
 """
 
 import json
@@ -14,6 +15,7 @@ import soundfile
 from eigenturn import Confidence
 from eigenturn.audio import read_samples
 from eigenturn.batch.job import Facts
+from eigenturn.batch.migrations import FORMAT_VERSION
 from eigenturn.batch.state import FILE_NAME, State
 from eigenturn.formats import rttm
 from eigenturn.formats.outputs import OutputFolder
@@ -67,12 +69,27 @@ def test_another_recording_of_the_same_name_does_not_replace_one(out, tmp_path, 
     assert "holds the result of another recording" in result.stderr
 
 
+def test_format_2_opens_whole(tmp_path):
+    out = shutil.copytree(Path(__file__).parent / "frozen/format_2", tmp_path / "out")
+    stored = [json.loads(line) for line in (out / FILE_NAME).read_text().split("\n") if line]
+    assert [record.location.as_posix() for record in records(out).values()] == [
+        "a.rttm",
+        "rejected/c.rttm",
+        "day 1/b.rttm",
+    ]
+    for old, line in zip(stored, (out / FILE_NAME).read_text().splitlines(), strict=True):
+        new = json.loads(line)
+        assert new["facts"].pop("confidence").items() >= old["facts"].pop("confidence").items()
+        assert new.pop("facts").items() >= old.pop("facts").items()
+        assert new.items() >= (old | {"format_version": FORMAT_VERSION}).items()
+
+
 def test_its_results_stay_in_the_summary_of_another_batch(out):
     assert run("diarize", DEMO, "-o", out).exit_code == 0
     rows = (out / "summary.csv").read_text().splitlines()
     assert rows[1:3] == [
-        "a.wav,a.rttm,done,6.0,2,0.078,1.7256,,a,,,",
-        "day 1/b.wav,day 1/b.rttm,done,12.0,2,0.01,3.6426,,day_1/b,,,",
+        "a.wav,a.rttm,done,6.0,2,0.078,1.7256,,a,,,,,,,,",
+        "day 1/b.wav,day 1/b.rttm,done,12.0,2,0.01,3.6426,,day_1/b,,,,,,,,",
     ]
 
 

@@ -12,11 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from eigenturn.batch.job import Facts, Outcome, Task
-from eigenturn.batch.layout import INDEX, SUMMARY, output_name
+from eigenturn.batch.layout import INDEX, SPEAKERS, SUMMARY, output_name
 from eigenturn.batch.origin import Origin, path_digest, without_parents
 from eigenturn.batch.run import Batch, Row
 from eigenturn.batch.state import Record, State
-from eigenturn.batch.summary import index_html, summary_csv
+from eigenturn.batch.summary import index_html, speakers_csv, summary_csv
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import file_version
 from eigenturn.formats.outputs import REJECTED, OutputFolder, digest
@@ -37,7 +37,7 @@ def fill_folder(
             run.apply_gate(rows)
         finally:
             records = run.whole_folder(rows)
-            pages = {SUMMARY: summary_csv}
+            pages = {SUMMARY: summary_csv, SPEAKERS: speakers_csv}
             if format == Format.HTML or folder.is_ours(INDEX):
                 pages[INDEX] = index_html
             for name, page in pages.items():
@@ -68,14 +68,14 @@ class _FolderRun:
         formats = defaultdict(list)
         if self._batch.gate.is_set:
             for record in self._state.records.values():
-                formats[record.id, record.facts].append(record)
+                formats[record.id, record.facts.confidence].append(record)
         for row in rows:
             if row.facts and not row.facts.error and not row.edited:
                 new = self._planned[row.recording.id]  # the recording may have been moved
                 record = replace(self._state.records[new.output], file=new.file, origin=new.origin)
                 with self._failing_alone(row):
                     self._move(replace(record, edited=False, error=None, given=None), row.rejection)
-                for other in formats[record.id, record.facts]:
+                for other in formats[record.id, record.facts.confidence]:
                     if other.output != record.output and self._is_movable(other):
                         self._move(other, row.rejection)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eigenturn.audio import Channels, check_channels, open_audio
 from eigenturn.batch.versions import release, stage_digest
+from eigenturn.conversation import Conversation
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
@@ -36,6 +37,12 @@ class Facts:
     confidence: Confidence = field(default_factory=Confidence)
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    conversation: Conversation | None = None
+
+    @classmethod
+    def of(cls, result: Diarization) -> "Facts":
+        duration, speakers = round(result.duration, 3), len(result.speakers)
+        return cls(duration, speakers, result.confidence, result.warnings, conversation=result.conversation)
 
 
 @dataclass(frozen=True)
@@ -104,5 +111,6 @@ class Job:
             else:
                 result = diarizer.judge(audio, task.uri, task.judged, task.regions)
         result = replace(result, source=task.path)
-        facts = Facts(round(result.duration, 3), len(result.speakers), result.confidence, result.warnings)
-        return Outcome(facts, result if self.format is None else result.render(self.format).encode())
+        return Outcome(
+            Facts.of(result), result if self.format is None else result.render(self.format).encode()
+        )

@@ -21,7 +21,12 @@ def _without_absolute_path(entry: Entry) -> Entry:
     }
 
 
-MIGRATIONS: dict[int, Callable[[Entry], Entry]] = {1: _without_absolute_path}
+def _with_conversation(entry: Entry) -> Entry:
+    """The figures are unknown until the recording is done again."""
+    return entry | {"facts": entry["facts"] | {"conversation": None}}
+
+
+MIGRATIONS: dict[int, Callable[[Entry], Entry]] = {1: _without_absolute_path, 2: _with_conversation}
 """From each format to the next."""
 
 FORMAT_VERSION = max(MIGRATIONS) + 1

@@ -9,6 +9,7 @@ from pathlib import Path
 from eigenturn.batch.job import Facts
 from eigenturn.batch.migrations import FORMAT_VERSION, Entry, migrated
 from eigenturn.batch.origin import Origin
+from eigenturn.conversation import Conversation
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import append_line, write_atomically
 from eigenturn.formats.outputs import OutputFolder, gated
@@ -101,6 +102,7 @@ def _record(entry: Entry) -> Record:
     if output.anchor or ".." in output.parts:
         raise ValueError("it leads out of the folder")
     facts |= {"warnings": tuple(facts["warnings"]), "confidence": Confidence.from_dict(facts["confidence"])}
+    facts["conversation"] = facts["conversation"] and Conversation.from_dict(facts["conversation"])
     entry |= {"output": output, "origin": Origin(**entry["origin"]), "facts": Facts(**facts)}
     return Record(**entry)
 

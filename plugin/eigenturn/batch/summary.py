@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import astuple, fields
 from typing import Any
 
 from eigenturn.batch.state import Record
 from eigenturn.confidence.gate import rank_key
+from eigenturn.conversation import Conversation, SpeakerFigures
 from eigenturn.formats.labels import csv_rows
 from eigenturn.formats.report import index_page
 from eigenturn.formats.writers import Format
@@ -23,12 +25,29 @@ COLUMNS = (
     "expected_missed",
     "count_probability",
     "doubts",
+    "silence",
+    "overlap",
+    "turns",
+    "longest_monologue",
+    "interruptions",
 )
 
 
 def summary_csv(records: Iterable[Record]) -> bytes:
-    rows = ([cells[name] for name in COLUMNS] for cells in map(_cells, records))
+    rows = ([cells.get(name) for name in COLUMNS] for cells in map(_cells, records))
     return _encoded(csv_rows([COLUMNS]) + csv_rows(rows))
+
+
+def speakers_csv(records: Iterable[Record]) -> bytes:
+    """A row for each speaker. Results of a recording that agree, as its formats do, are listed once."""
+    header = ("file", "recording", "speaker", *(field.name for field in fields(SpeakerFigures)))
+    rows = dict.fromkeys(
+        (record.file, record.id, speaker, *astuple(figures))
+        for record in records
+        if record.facts.conversation
+        for speaker, figures in record.facts.conversation.speakers.items()
+    )
+    return _encoded(csv_rows([header, *rows]))
 
 
 def index_html(records: Iterable[Record]) -> bytes:
@@ -62,6 +81,18 @@ def _cells(record: Record) -> dict[str, Any]:
         "expected_missed": facts.confidence.expected_missed,
         "count_probability": facts.confidence.count_probability,
         "doubts": "; ".join(doubt.reason for doubt in facts.confidence.doubts),
+        **(_totals(facts.conversation) if facts.conversation else {}),
+    }
+
+
+def _totals(conversation: Conversation) -> dict[str, float]:
+    speakers = conversation.speakers.values()
+    return {
+        "silence": conversation.silence,
+        "overlap": conversation.overlap,
+        "turns": sum(speaker.turns for speaker in speakers),
+        "longest_monologue": max((speaker.longest_monologue for speaker in speakers), default=0.0),
+        "interruptions": sum(speaker.interruptions for speaker in speakers),
     }
 
 

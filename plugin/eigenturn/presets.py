@@ -27,6 +27,7 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds a copy of the folder that a checkout has at its top.
 HPARAMS = _PACKAGE / "hparams" if (_PACKAGE / "hparams").is_dir() else _PACKAGE.parents[1] / "hparams"
 PRESETS = HPARAMS / "presets"
+TUNED = "tuned.yaml"
 DETECTORS: dict[str, Callable[[Model], Detector]] = {
     "trained": lambda model: TrainedDetector(model.speech),
     "energy": lambda _: EnergyDetector(),
@@ -41,7 +42,11 @@ def preset_names() -> list[str]:
 
 
 def config_file(config: str | os.PathLike[str]) -> Path:
-    return PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
+    """The settings of a recipe's run hold none of its tuning, so the tuned preset beside them is meant."""
+    path = PRESETS / f"{config}.yaml" if config in preset_names() else Path(config)
+    if path.name == "hyperparams.yaml" and path.with_name(TUNED).is_file():
+        return path.with_name(TUNED)
+    return path
 
 
 def load_diarizer(
@@ -61,8 +66,7 @@ def load_diarizer(
         weights.stat()
     diarizer = _build(path.absolute(), weights, changed)
     if detector is not None:
-        chosen = _detector(detector, weights, changed[1])
-        diarizer = replace(diarizer, detector=chosen, guide=diarizer.guide or diarizer)
+        diarizer = with_detector(diarizer, detector, weights)
     if embedding is None and budget is None:
         return diarizer
     method = diarizer.method
@@ -76,6 +80,11 @@ def load_diarizer(
         method = replace(method, budget=budget, least_budget=0)
     check_types(method)
     return replace(diarizer, method=method)
+
+
+def with_detector(diarizer: Diarizer, name: str, weights: str | os.PathLike[str]) -> Diarizer:
+    detector = _detector(name, Path(weights), file_version(Path(weights)))
+    return replace(diarizer, detector=detector, guide=diarizer.guide or diarizer)
 
 
 def model_warnings(
@@ -112,6 +121,8 @@ def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
     diarizer = stages.get("diarizer")
     if not isinstance(diarizer, Diarizer):
         raise EigenturnError(f"{config}: needs a `diarizer` entry that builds a Diarizer, as presets do")
+    if "tuned_for" in stages and stages["tuned_for"] != Model.load(weights).identity:
+        raise EigenturnError(f"{config}: was tuned for another model; name that one too, as with --model")
     try:
         check_types(diarizer)
     except EigenturnError as error:

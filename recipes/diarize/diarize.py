@@ -24,12 +24,13 @@ from eigenturn.evaluation.tables import markdown, rate_cells
 from eigenturn.formats.ids import recording_ids
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.writers import Format
-from eigenturn.presets import load_diarizer, model_warnings, preset_names
+from eigenturn.presets import TUNED, load_diarizer, model_warnings, preset_names
 from eigenturn.result import Diarization
 from eigenturn.speechbrain.data import DATA_KEYS, TRIAL_KEYS, load_splits, speaker_count
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.stage_types import check_types
 from eigenturn.stages import has_setting, with_setting
+from eigenturn.tuning import tuned_preset
 from eigenturn.turns import Turn
 
 KEYS = (
@@ -57,11 +58,26 @@ def errors_of(turns: Sequence[Turn], item: Item, hparams: Hparams) -> DerCompone
     return item.score(turns, hparams["collar"], hparams["score_overlap"])
 
 
+def chosen_preset(hparams: Hparams) -> str | None:
+    """None where the recipe's own `diarizer` is meant."""
+    if hparams["preset"]:
+        return hparams["preset"]
+    if hparams["embedding"]:
+        return "hybrid"
+    return "default" if hparams["preset_detector"] else None
+
+
+def preset_text(tuned: dict[str, object], recipe: Recipe) -> str:
+    options = [recipe.hparams[key] for key in ("model_file", "embedding", "preset_detector")]
+    if preset := chosen_preset(recipe.hparams):
+        return tuned_preset(tuned, preset, *options)
+    return tuned_preset(tuned, recipe.file, recipe.hparams["model_file"], overrides=recipe.overrides)
+
+
 def chosen_diarizer(hparams: Hparams) -> Diarizer:
-    preset, embedding, detector = hparams["preset"], hparams["embedding"], hparams["preset_detector"]
-    if not (preset or embedding or detector):
+    preset, embedding, detector = chosen_preset(hparams), hparams["embedding"], hparams["preset_detector"]
+    if preset is None:
         return hparams["diarizer"]
-    preset = preset or ("hybrid" if embedding else "default")
     diarizer = load_diarizer(preset, hparams["model_file"], embedding, detector=detector)
     for warning in model_warnings(preset, hparams["model_file"], detector):
         logger.warning(warning)
@@ -144,6 +160,7 @@ def main() -> None:
     sb.create_experiment_directory(**recipe.experiment())
     hparams["gate"].check(diarizer.method.calibrated)
     paths, folder = tunable(diarizer, recipe), OutputFolder(recipe.output, overwrite=False)
+    folder.check(Path(TUNED))
     dev, evaluation = load_splits(hparams)
     with_references(dev + evaluation if hparams["reference_speech"] else dev)
     for item in dev + evaluation:
@@ -153,6 +170,7 @@ def main() -> None:
     diarizer = tune(diarizer, paths, dev, hparams) if dev else diarizer
     results = report(diarizer, evaluation, hparams, folder)
     tuned = {path: attrgetter(path)(diarizer) for path in paths if dev}
+    folder.write(Path(TUNED), preset_text(tuned, recipe).encode())
     folder.write(Path("results.json"), json.dumps({"tuned": tuned} | results, indent=1).encode())
     if failed := sum("error" in entry for entry in results["recordings"].values()):
         raise EigenturnError(f"{failed} recording(s) could not be read; their speech counts as missed")

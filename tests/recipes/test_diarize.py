@@ -50,6 +50,9 @@ def test_it_tunes_on_dev_and_reports_on_eval(recipe, data, tmp_path):
     assert found["tuned"]["detector.threshold"] < 1
     assert list(found["recordings"]) == ["sample"]
     assert found["total"]["DER"] < 20
+    for config in ("tuned.yaml", "hyperparams.yaml"):
+        result = eigenturn.diarize(data / "eval/sample.wav", config=tmp_path / "out" / config)
+        assert result.render("rttm") == (tmp_path / "out/rttm/sample.rttm").read_text()
 
 
 def test_a_pyannote_database_protocol(recipe, data, tmp_path):
@@ -110,15 +113,17 @@ def test_a_mistyped_override_gets_a_hint(recipe, data, tmp_path):
 )
 def test_a_model_of_ones_own(recipe, data, tmp_path, sample, hparams, key):
     recipe("diarize", hparams, data_folder=data, output_folder=tmp_path / "out", **{key: SMALL_MODEL})
-    expected = eigenturn.diarize(sample, model=SMALL_MODEL).render("rttm")
-    assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
+    for config in ("default", tmp_path / "out/tuned.yaml"):
+        expected = eigenturn.diarize(sample, config=config, model=SMALL_MODEL).render("rttm")
+        assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
 
 
 def test_a_stage_is_swapped_on_the_command_line(recipe, data, tmp_path, sample):
     detector = "!new:eigenturn.speech.energy.EnergyDetector"
     recipe("diarize", data_folder=data, output_folder=tmp_path / "out", detector=detector)
-    expected = eigenturn.diarize(sample, detector="energy").render("rttm")
-    assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
+    for options in ({"detector": "energy"}, {"config": tmp_path / "out/tuned.yaml"}):
+        expected = eigenturn.diarize(sample, **options).render("rttm")
+        assert (tmp_path / "out/rttm/sample.rttm").read_text() == expected
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,11 @@ class Outline:
         ]
         return next(map(_line, keys + others), None)
 
+    def entries(self) -> dict[str, str]:
+        """Each top-level key's value as it is written."""
+        spans = {key.value: (key.end_mark.index, value.end_mark.index) for key, value in self._entries}
+        return {key: self._text[start:end].partition(":")[2] for key, (start, end) in spans.items()}
+
     def sources(self) -> dict[str, str]:
         """Each top-level key's value on one line, without comments."""
         starts = {key.start_mark.index: key.value for key, _ in self._entries}

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
+from eigenturn.diarizers.hints import Hint, Hints
+from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
 from eigenturn.formats.ids import recording_id
 from eigenturn.neural.embedding import EmbeddingSource
@@ -33,6 +35,7 @@ def diarize(
     budget: float | None = None,
     channels: Channels = "auto",
     turns: Turns | None = None,
+    hints: str | os.PathLike[str] | Iterable[Hint] | None = None,
 ) -> Diarization:
     """Find who spoke when.
 
@@ -53,6 +56,8 @@ def diarize(
         channels: `auto` diarizes channels apart where they hold different voices; `separate` always does,
             and `mix` never. A number, from 0, picks one channel.
         turns: Who spoke when, in place of diarizing: an RTTM file, a folder of them, or turns.
+        hints: A few seconds of some or all speakers, whose names they take: an RTTM or Audacity label
+            file, a folder of them, turns, or (start, end, name) triples.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.
@@ -64,12 +69,19 @@ def diarize(
     regions = _regions(speech, uri, path)
     if isinstance(turns, str | os.PathLike):
         turns = Annotations(Path(turns), {uri: path}).turns(uri, MAX_SPEAKERS)
+    warnings = list(model_warnings(config, model, detector))
+    if hints is not None and turns is not None:
+        raise EigenturnError("hints guide diarizing, which given turns replace; use one or the other")
+    if isinstance(hints, str | os.PathLike):
+        files = Annotations(Path(hints), {uri: path}, labels=True)
+        hints = files.hints(uri)
+        warnings += files.without_hints()
     with open_audio(audio, sample_rate, channels) as opened:
         if turns is None:
-            result = diarizer(opened, uri, count, regions)
+            result = diarizer(opened, uri, count, regions, Hints.of(hints or ()))
         else:
             result = diarizer.judge(opened, uri, list(turns), regions)
-    return replace(result, warnings=model_warnings(config, model, detector) + result.warnings, source=path)
+    return replace(result, warnings=(*warnings, *result.warnings), source=path)
 
 
 def _regions(speech: Speech | None, uri: str, audio: Path | None) -> list[Region] | None:

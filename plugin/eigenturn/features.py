@@ -46,12 +46,16 @@ class Samples(Protocol):
 
 @dataclass(frozen=True)
 class Spectrogram:
-    """A whole recording as band powers, (n_frames, n_bands), and if asked for, its channels' `samples`."""
+    """A whole recording as band powers, (n_frames, n_bands), and if asked for, its channels' `samples`.
+
+    `hints` has, for each frame of speech that the user has named, the number of that name; else NOBODY.
+    """
 
     power: Floats
     filterbank: "Filterbank"
     duration: Seconds
     samples: tuple[Samples, ...] = ()
+    hints: Ints | None = None
 
     @property
     def clock(self) -> FrameClock:

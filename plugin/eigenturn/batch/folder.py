@@ -109,7 +109,14 @@ class _FolderRun:
                 return None
         self._folder.check(new.output, even_if_empty=True)
         task = self._batch.task(row)
-        inputs = (self._settings, new.origin.audio, file_version(task.path), task.uri, task.regions)
+        inputs = (
+            self._settings,
+            new.origin.audio,
+            file_version(task.path),
+            task.uri,
+            task.regions,
+            task.hints,
+        )
         new = replace(new, fingerprint=digest(repr(inputs).encode()))
         self._planned[new.id] = new
         if old and not self._folder.overwrite and self._is_fresh(old, new):
@@ -194,6 +201,7 @@ class _FolderRun:
             row.recording.given,
             self._folder.path,
             speech and speech.path,
+            self._batch.hints and self._batch.hints.path,
             job.config,
             job.model,
             job.embedding,

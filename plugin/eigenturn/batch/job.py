@@ -8,6 +8,7 @@ from eigenturn.audio import Channels, check_channels, open_audio
 from eigenturn.batch.versions import release, stage_digest
 from eigenturn.conversation import Conversation
 from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.hints import NO_HINTS, Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.writers import Format
@@ -26,6 +27,7 @@ class Task:
     uri: str
     regions: list[Region] | None
     judged: list[Turn] | None
+    hints: Hints = NO_HINTS
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Job:
                 confidence = diarizer.confidence(audio, task.regions)
                 return Outcome(Facts(confidence=confidence, warnings=tuple(audio.warnings)))
             if task.judged is None:
-                result = diarizer(audio, task.uri, self.count, task.regions)
+                result = diarizer(audio, task.uri, self.count, task.regions, task.hints)
             else:
                 result = diarizer.judge(audio, task.uri, task.judged, task.regions)
         result = replace(result, source=task.path)

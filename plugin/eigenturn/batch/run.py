@@ -9,6 +9,7 @@ from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Facts, Job, Outcome, Task
 from eigenturn.batch.workers import Workers
 from eigenturn.confidence.gate import Gate
+from eigenturn.diarizers.hints import Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
 from eigenturn.turns import MAX_SPEAKERS
@@ -37,6 +38,7 @@ class Batch:
     gate: Gate = field(default_factory=Gate)
     speech: Annotations | None = None
     judged: Annotations | None = None
+    hints: Annotations | None = None
 
     def accepted(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Outcome]]:
         """What succeeds and passes the gate, in order."""
@@ -58,6 +60,7 @@ class Batch:
             id,
             [(turn.start, turn.end) for turn in self.speech.turns(id)] if self.speech else None,
             self.judged.turns(id, MAX_SPEAKERS) if self.judged else None,
+            Hints.of(self.hints.hints(id) if self.hints else ()),
         )
 
     def outcomes(

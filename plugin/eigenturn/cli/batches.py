@@ -26,6 +26,7 @@ def open_batch(
     *,
     speech: Path | None,
     judged: Path | None = None,
+    hints: Path | None = None,
     jobs: int | None,
     scheduler: str | None,
 ) -> Iterator[tuple[Batch, Sequence[Row]]]:
@@ -37,6 +38,11 @@ def open_batch(
     recordings, barren = find_recordings(inputs)
     audio = {recording.id: recording.path for recording in recordings}
     speech_files, judged_files = (Annotations(path, audio) if path else None for path in (speech, judged))
+    hint_files = Annotations(hints, audio, labels=True) if hints else None
+    if hint_files:
+        job.diarizer().check_hints()
+        for warning in hint_files.without_hints():
+            complain(warning)
     for note in filter(None, map(passed_over, inputs)):
         complain(note)
     for folder in barren:
@@ -57,6 +63,6 @@ def open_batch(
             if row.rejection:
                 complain(f"{row.recording.path}: rejected: {row.rejection}")
 
-        yield Batch(job, workers, notify, gate, speech_files, judged_files), rows
+        yield Batch(job, workers, notify, gate, speech_files, judged_files, hint_files), rows
     if barren or any(row.facts and row.facts.error for row in rows):
         raise typer.Exit(1)

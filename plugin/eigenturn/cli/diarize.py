@@ -35,6 +35,7 @@ def diarize(
     min_speakers: options.MinSpeakers = None,
     max_speakers: options.MaxSpeakers = None,
     speech: options.Speech = None,
+    hints: options.Hints = None,
     detector: options.Detector = None,
     embedding: options.Embedding = None,
     budget: options.Budget = None,
@@ -60,7 +61,10 @@ def diarize(
     format = format or (Format.RTTM if output_dir or not sys.stdout.isatty() else None)
     job = Job(config, model, count, options.channel_choice(channels), embedding, budget, detector, format)
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
-    with open_batch(inputs, job, gate, speech=speech, jobs=jobs, scheduler=scheduler) as (batch, rows):
+    with open_batch(inputs, job, gate, speech=speech, hints=hints, jobs=jobs, scheduler=scheduler) as (
+        batch,
+        rows,
+    ):
         if output_dir and format:
             fill_folder(batch, rows, OutputFolder(output_dir, overwrite), format, complain)
         elif len(rows) > 1 and format not in HOLD_MANY:

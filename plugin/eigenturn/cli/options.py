@@ -24,6 +24,13 @@ Speech = Annotated[
     Path | None,
     typer.Option(metavar="RTTM_OR_FOLDER", help="Your own speech regions, in place of the VAD."),
 ]
+Hints = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE_OR_FOLDER",
+        help="RTTM or Audacity labels that mark a few seconds of some or all speakers, and name them.",
+    ),
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Also replace files that eigenturn did not write.")
 ]

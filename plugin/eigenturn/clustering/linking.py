@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
+from eigenturn.activity import NOBODY
 from eigenturn.clustering.ahc import condensed_distances, first_merges
+from eigenturn.clustering.constraints import (
+    ABSENT,
+    cannot_link,
+    joined_by_name,
+    name_of_cluster,
+    pinned,
+    with_names,
+)
 from eigenturn.numeric.arrays import Floats, Ints, gapless, unit_length
 from eigenturn.numeric.distances import chord
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
@@ -23,7 +33,7 @@ LINK_COSINE = 0.94  # a cosine that the centres of two speakers hardly reach
 SAMPLE_RUNS, RUN = 16, 8  # a long recording's groups are judged on this many runs of this many segments
 FORCING_STEP = 2  # log odds, by which merging gets easier while there are more speakers than allowed
 FEW_SPEAKERS = 6
-ABSENT = -1e4  # for a cosine
+FAR = 1e9  # a distance that stays the largest however many others it is averaged with
 
 
 def section_count(count: SpeakerCount, sections: int) -> SpeakerCount:
@@ -40,6 +50,7 @@ def link(
     """By AHC where that is safe, and then by the merge model, on a sample of each group."""
     if len(sections) == 1:
         return sections[0]
+    count = with_names(count, embeddings.hints)
     groups = sure_groups(embeddings, sections, count.least)
 
     # The model judges only so many groups at once, so it meets each among those most like it.
@@ -58,26 +69,37 @@ def link(
     sampled = clustering.prune(sample, clustering.reassign(sample, groups[picked], count.least), count, bias)
     labels = (embeddings.vectors @ sample.centres(sampled).T).argmax(1)
     labels[picked] = sampled
+    if (hints := embeddings.hints) is not None:
+        for cluster, name in enumerate(name_of_cluster(sampled, sample.hints)):
+            if name != NOBODY:
+                labels[hints == name] = cluster
     return clustering.reassign(embeddings, labels, count.least)
 
 
 def sure_groups(embeddings: SegmentEmbeddings, sections: Sequence[Ints], least: int) -> Ints:
-    """The sections' speakers, with those joined that are too alike to be two people."""
+    """The sections' speakers, with those joined that have one name, or are too alike to be two people."""
     firsts = np.cumsum([0, *(section.max() + 1 for section in sections)])
     labels = np.concatenate([section + first for section, first in zip(sections, firsts, strict=False)])
+    labels = joined_by_name(labels, embeddings.hints)
+    if not labels.any():
+        return labels
     tree = _tree(embeddings, labels)
     distinct = fcluster(tree, chord(LINK_COSINE), "distance").max()
     return first_merges(tree, max(distinct, least))[labels]
 
 
 def representatives(embeddings: SegmentEmbeddings, labels: Ints) -> Ints:
-    """Segments few enough to judge clusters by: no replays, but some of every cluster."""
+    """Segments few enough to judge clusters by: no replays, but some of every cluster and name."""
     picked = np.arange(len(embeddings))
     if len(embeddings) > SECTION:
         samples = [_sample(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
         picked = np.sort(np.concatenate(samples))
     firsts_of_clusters = np.unique(labels[picked], return_index=True)[1]
-    return picked[np.union1d(embeddings[picked].first_occurrences(), firsts_of_clusters)]
+    picked = picked[np.union1d(embeddings[picked].first_occurrences(), firsts_of_clusters)]
+    if embeddings.hints is None:
+        return picked
+    names, firsts_of_names = np.unique(embeddings.hints, return_index=True)
+    return np.union1d(picked, firsts_of_names[names != NOBODY])
 
 
 def neighbourhoods(embeddings: SegmentEmbeddings, groups: Ints, size: int) -> Iterator[Ints]:
@@ -107,7 +129,9 @@ def _merge_neighbours(
         pruned = clustering.prune(nearby[picked], own[picked], SpeakerCount(max(len(names) - spare, 1)), bias)
         shared = np.zeros((len(names), pruned.max() + 1))
         np.add.at(shared, (own[picked], pruned), nearby.seconds[picked])
-        # Each group follows most of its sample, under the name of the first group that does.
+        if (hints := nearby[picked].hints) is not None:
+            shared[own[picked][hints != NOBODY], pruned[hints != NOBODY]] = np.inf
+        # Each group follows its hints or else most of its sample, under the number of the first that does.
         _, firsts, targets = np.unique(shared.argmax(1), return_index=True, return_inverse=True)
         if len(names) - len(firsts) <= spare:
             merged[names] = names[firsts][targets]
@@ -127,14 +151,17 @@ def _reassign_among_present(
     edges = np.cumsum([len(section) for section in sections[:-1]])
     for own_cosines, own_groups in zip(np.split(cosines, edges), np.split(groups, edges), strict=True):
         own_cosines[:, np.bincount(own_groups, minlength=cosines.shape[1]) == 0] = ABSENT
-    decoded = gapless(clustering.decode(embeddings, cosines))
+    decoded = gapless(clustering.decode(embeddings, pinned(cosines, groups, embeddings.hints)))
     return decoded if decoded.max() + 1 >= least else groups
 
 
 def _tree(embeddings: SegmentEmbeddings, labels: Ints) -> Floats:
     sums = np.zeros((labels.max() + 1, embeddings.vectors.shape[1]))
     np.add.at(sums, labels, embeddings.weighted)
-    return linkage(condensed_distances(unit_length(sums)), "average")
+    distances = condensed_distances(unit_length(sums))
+    if embeddings.hints is not None:
+        distances[squareform(cannot_link(labels, embeddings.hints), checks=False)] = FAR
+    return linkage(distances, "average")
 
 
 def _stands_for(groups: Ints, picked: Ints) -> Floats:

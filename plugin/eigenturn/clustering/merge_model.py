@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from eigenturn.clustering.constraints import cannot_link
 from eigenturn.clustering.merge_features import merge_features
 from eigenturn.clustering.pair_features import PairFeatures
 from eigenturn.clustering.pair_network import Graph, PairNetwork
@@ -15,7 +16,10 @@ from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import Seconds
 
 Judge = Callable[[Ints], Floats]
-"""From labels to the log odds that two of their clusters have one speaker, for every two."""
+"""From labels to the log odds that two of their clusters have one speaker, for every two.
+
+They are -inf where hints give the two different names.
+"""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,12 @@ class MergeModel:
     def __call__(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, Floats]:
         """Every cluster but the largest, and the log odds that each is no speaker of its own."""
         clusters, table = self.features(embeddings, labels)
-        return clusters, self.classifier.log_odds(table)
+        log_odds = self.classifier.log_odds(table)
+        if embeddings.hints is not None:
+            centres = embeddings.centres(labels)
+            nearest = (centres @ centres.T - 3 * np.eye(len(centres))).argmax(1)
+            log_odds[cannot_link(labels, embeddings.hints)[clusters, nearest[clusters]]] = -np.inf
+        return clusters, log_odds
 
     def features(self, embeddings: SegmentEmbeddings, labels: Ints) -> tuple[Ints, FeatureTable]:
         return merge_features(embeddings, labels, self.pitch_bands)
@@ -60,6 +69,7 @@ class PairModel:
         by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
         graph = self._graphs(embeddings)(labels)
         log_odds = np.mean([network(graph)[0] for network in self.networks], axis=0)
+        log_odds[cannot_link(labels, embeddings.hints)] = -np.inf
         log_odds = log_odds[np.ix_(by_size[:-1], by_size)]
         is_larger = np.arange(len(log_odds))[:, None] < np.arange(len(by_size))
         return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
@@ -69,7 +79,7 @@ class PairModel:
         graph_of = self._graphs(embeddings)
 
         def judge(network: PairNetwork, labels: Ints) -> Floats:
-            return network(graph_of(labels))[0]
+            return np.where(cannot_link(labels, embeddings.hints), -np.inf, network(graph_of(labels))[0])
 
         return [partial(judge, network) for network in self.networks]
 

@@ -52,12 +52,14 @@ class Partitions:
 def agglomerate(log_odds: Floats, weights: Floats) -> tuple[list[Ints], list[float]]:
     """AHC of weighted clusters, by the mean probability that two are one speaker's.
 
-    Returns each cluster's group after every merge, and those merges' log odds, falling.
+    Returns each cluster's group after every merge, and those merges' log odds, falling. Two clusters whose
+    log odds are -inf never share a group, so the merges may end before all are one.
     """
     same, weights = expit(log_odds.astype(float)), weights.astype(float)
+    same[np.isneginf(log_odds)] = -np.inf
     np.fill_diagonal(same, -np.inf)
     groups, levels, probabilities = np.arange(len(same)), [], []
-    for _ in range(len(same) - 1):
+    while same.max() > -np.inf:
         kept, gone = divmod(int(same.argmax()), len(same))
         probabilities.append(same[kept, gone])
         total = weights[kept] + weights[gone]

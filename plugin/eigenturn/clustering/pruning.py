@@ -8,8 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
+from eigenturn.activity import NOBODY
 from eigenturn.clustering.ahc import condensed_distances, first_merges
-from eigenturn.clustering.linking import ABSENT, SECTION, link, section_count
+from eigenturn.clustering.constraints import ABSENT, pinned, vacated, with_names
+from eigenturn.clustering.linking import SECTION, link, section_count
 from eigenturn.clustering.merge_model import Judge, MergeModel, PairModel
 from eigenturn.clustering.partitions import Partitions, agglomerate
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, unit_length
@@ -38,6 +40,8 @@ class PruningClustering:
     Raise the threshold for more speakers, and lower it for fewer. Costs are those of a change of
     speaker; a second of speech scores `sharpness` times its cosine with a cluster. A result whose risk
     is above `most_risk` is weighed against those of `restarts` more seedings.
+
+    Every labelling on the way obeys the embeddings' `hints`: see `constraints`.
     """
 
     model: MergeModel | PairModel
@@ -86,17 +90,21 @@ class PruningClustering:
         return replace(self, restarts=0)
 
     def seed(self, embeddings: SegmentEmbeddings, least: int, restart: int = 0) -> Ints:
-        """AHC by Ward's method, to more clusters than are likely to be speakers."""
-        if len(embeddings) <= max(least, 2):
-            return np.arange(len(embeddings))
-        wanted = min(self.most_seeds, len(embeddings) // SEGMENTS_PER_SEED + 2)
-        wanted = max(wanted, min(2 * least, len(embeddings)))
-        directions = embeddings.blended()
+        """AHC by Ward's method, to more clusters than are likely to be speakers, and one for each name."""
+        hints = np.full(len(embeddings), NOBODY) if embeddings.hints is None else embeddings.hints
+        free = np.flatnonzero(hints == NOBODY)
+        labels = len(free) + hints.astype(int)
+        if len(free) <= max(least, 2):
+            labels[free] = np.arange(len(free))
+            return gapless(labels)
+        wanted = min(self.most_seeds, len(free) // SEGMENTS_PER_SEED + 2)
+        wanted = max(wanted, min(2 * least, len(free)))
+        directions = embeddings.blended()[free]
         if restart:
             used = np.random.default_rng(restart).random(directions.shape[1]) < RESTART_DIMENSIONS
             directions = unit_length(directions[:, used])
-        labels = first_merges(linkage(condensed_distances(directions), "ward"), wanted)
-        return self.reassign(embeddings, self.reassign(embeddings, labels, least), least)
+        labels[free] = first_merges(linkage(condensed_distances(directions), "ward"), wanted)
+        return self.reassign(embeddings, self.reassign(embeddings, gapless(labels), least), least)
 
     def prune(
         self,
@@ -106,6 +114,7 @@ class PruningClustering:
         log_odds_bias: Callable[[Ints], Floats] | None = None,
     ) -> Ints:
         """Dissolves one cluster at a time. `log_odds_bias` gives log odds to add for each of a labelling."""
+        count = with_names(count, embeddings.hints)
         while labels.max() + 1 > count.least:
             clusters, learnt = self.model(embeddings, labels)
             bias = embeddings.log_odds_bias(labels) + (log_odds_bias(labels) if log_odds_bias else 0)
@@ -121,7 +130,9 @@ class PruningClustering:
         """Decode the segments against the clusters' centres, keeping `least` clusters or more."""
         cosines = embeddings.cosines(labels)
         if without is not None:
+            labels = vacated(without, embeddings.seconds[:, None] * cosines, labels, embeddings.hints)
             cosines[:, without] = ABSENT
+        cosines = pinned(cosines, labels, embeddings.hints)
         decoded = gapless(self.decode(embeddings, cosines))
         if decoded.max() + 1 >= least:
             return decoded
@@ -133,6 +144,7 @@ class PruningClustering:
         return viterbi(self.sharpness * embeddings.seconds[:, None] * cosines, costs)
 
     def _weigh_section(self, embeddings: SegmentEmbeddings, count: SpeakerCount) -> Clustered:
+        count = with_names(count, embeddings.hints)
         originals, replays = _originals(embeddings, count.least)
         distinct = embeddings[originals]
         if not isinstance(self.model, PairModel) or len(distinct) == 1:
@@ -185,5 +197,8 @@ class PruningClustering:
 
 def _originals(embeddings: SegmentEmbeddings, least: int) -> tuple[Ints, Ints]:
     """The segments that are not replays, and for every segment, which of those it repeats."""
-    originals, replays = np.unique(embeddings.first_occurrences(), return_inverse=True)
+    firsts = embeddings.first_occurrences()
+    if embeddings.hints is not None:
+        firsts = np.where(embeddings.hints == NOBODY, firsts, np.arange(len(firsts)))
+    originals, replays = np.unique(firsts, return_inverse=True)
     return (originals, replays) if len(originals) >= least else (np.arange(len(embeddings)),) * 2

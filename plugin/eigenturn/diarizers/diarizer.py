@@ -10,6 +10,7 @@ from eigenturn.activity import NOBODY
 from eigenturn.audio import Audio
 from eigenturn.diarizers.channels import ChannelSet, read_channels
 from eigenturn.diarizers.frames import LabelledFrames, with_confidences
+from eigenturn.diarizers.hints import NO_HINTS, Hints
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.diarizers.parties import Parties
 from eigenturn.errors import EigenturnError
@@ -39,23 +40,33 @@ class Diarizer:
     guide: "Diarizer | None" = None
     speaker_embedder: SpeakerEmbedder | None = None
 
-    def __call__(self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None) -> Diarization:
+    def __call__(
+        self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None, hints: Hints = NO_HINTS
+    ) -> Diarization:
         self.method.check(count)
+        if hints:
+            self.check_hints()
+            hints.check(count, audio.name)
         with one_thread():
             channels, guides = self._read(audio)
-            frames = self._label_apart(channels, guides, count, regions)
+            frames = self._label_apart(channels, guides, count, regions, hints)
             if frames is None:
-                frames = self.label(*self._mix_and_speech(channels, regions), count)
-            result = frames.result(uri, channels.use())
+                mix, speech = self._mix_and_speech(channels, regions)
+                frames = self.label(*hints.mark([mix], speech[None]), speech, count)
+            result = frames.result(uri, channels.use(), hints.names)
             if self.speaker_embedder:
                 embeddings = self.speaker_embedder(guides.mix, result.turns)
                 result = replace(result, speaker_embeddings=embeddings)
-        warnings = [*audio.warnings, *result.warnings]
+        warnings = [*audio.warnings, *result.warnings, *hints.warnings(result)]
         if count.least > max(len(result.speakers), 1):
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
         if regions is not None and not len(frames.activity.frames):
             warnings.append("the given speech regions cover none of the recording")
         return replace(result, warnings=tuple(warnings))
+
+    def check_hints(self) -> None:
+        if not self.method.obeys_hints:
+            raise EigenturnError("this preset cannot obey hints; use the default preset, or hybrid")
 
     def confidence(self, audio: Audio, regions: Regions = None) -> Confidence:
         """What can be said without diarizing."""
@@ -124,26 +135,26 @@ class Diarizer:
         return mix, channels.speech() if regions is None else mix.clock.mask(regions, len(mix.power))
 
     def _label_apart(
-        self, channels: ChannelSet, guides: ChannelSet, count: SpeakerCount, regions: Regions
+        self, channels: ChannelSet, guides: ChannelSet, count: SpeakerCount, regions: Regions, hints: Hints
     ) -> LabelledFrames | None:
         """None unless the channels hold different voices, or the user says that they do."""
         told = bool(channels.audio.apart)
-        found = (self.guide or self)._parties(guides, regions, checked=not told)
+        found = (self.guide or self)._parties(guides, regions, hints, checked=not told)
         if found is None or (not told and found.share_voices(count)):
             return None
-        parties = self._parties(channels, regions, checked=False) if self.guide else found
+        parties = self._parties(channels, regions, hints, checked=False) if self.guide else found
         if parties is None:
             return None
-        if count.most is None or len(parties.signals) <= count.most:
+        if count.most is None or parties.fewest_speakers <= count.most:
             return parties.label(count, found.are_crowded())
         if told:
             raise EigenturnError(
-                f"{channels.audio.name}: its channels hold {len(parties.signals)} speakers or more; "
+                f"{channels.audio.name}: its channels hold {parties.fewest_speakers} speakers or more; "
                 "raise the count, or mix them"
             )
         return None
 
-    def _parties(self, channels: ChannelSet, regions: Regions, checked: bool) -> Parties | None:
+    def _parties(self, channels: ChannelSet, regions: Regions, hints: Hints, checked: bool) -> Parties | None:
         signals = channels.distinct()
         if len(signals) < 2:
             return None
@@ -152,5 +163,9 @@ class Diarizer:
             return None
         if regions is not None:
             own = within_regions(own, signals[0].clock.mask(regions, own.shape[1]))
+        marked = hints.mark([signal.spectrogram for signal in signals], own)
+        signals = (
+            [replace(x, spectrogram=y) for x, y in zip(signals, marked, strict=True)] if hints else signals
+        )
         speaking = np.flatnonzero(own.any(1))
         return Parties(self.method, [signals[i] for i in speaking], own[speaking]) if len(speaking) else None

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from eigenturn.activity import NOBODY
 from eigenturn.features import Samples, Spectrogram
 from eigenturn.numeric.arrays import Array, Bools, Floats, Ints, spread
 from eigenturn.speech.bleed import nearest_party
@@ -30,15 +31,21 @@ class Edit:
         frames = np.arange(own.shape[1])
         favoured = frames // first.clock.frames(OVERLAP_SHIFT) % len(own)
         source = np.where(own[favoured, frames], favoured, nearest_party(own))
+        hints = np.full(len(frames), NOBODY)
+        for index, signal in enumerate(signals):
+            if signal.spectrogram.hints is not None:
+                hinted = signal.spectrogram.hints != NOBODY
+                source[hinted], hints[hinted] = index, signal.spectrogram.hints[hinted]
         taken = source == np.arange(len(own))[:, None]
         power = np.empty_like(first.power)
         for signal, where in zip(signals, taken, strict=True):
             np.divide(signal.spectrogram.power, np.float32(signal.level), out=power, where=where[:, None])
         spools = [spool for signal in signals for spool in signal.spectrogram.samples]
         samples = (_EditedSamples(spools, source, first.clock),) if spools else ()
-        # The frame after a cut is left out, so that no segment spans one.
-        uncut = np.diff(source, prepend=source[0]) == 0
-        return cls(replace(first, power=power, samples=samples), own, own & taken & uncut)
+        # The frame after a cut is left out, so that no segment spans one. None spans a hint's edge anyway.
+        uncut = (np.diff(source, prepend=source[0]) == 0) | (hints != NOBODY)
+        edited = replace(first, power=power, samples=samples, hints=None if first.hints is None else hints)
+        return cls(edited, own, own & taken & uncut)
 
     @cached_property
     def speech(self) -> Bools:

@@ -1,12 +1,15 @@
 """From the labels of a recording's speech frames to its result."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from eigenturn.activity import Activity
+from eigenturn.activity import NOBODY, Activity
+from eigenturn.clustering.constraints import name_of_cluster
 from eigenturn.diarizers.method import Labelling
+from eigenturn.diarizers.naming import named
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.result import ChannelUse, Diarization
@@ -22,13 +25,21 @@ class LabelledFrames:
     clock: FrameClock
     duration: Seconds
     channel_of_speaker: Ints | None = None  # where the channels were diarized apart
+    hint_of_speaker: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, spectrogram: Spectrogram, speech: Bools, labelling: Labelling) -> Self:
         activity = Activity.of_speech(speech, labelling.labels, labelling.error_probability)
-        return cls(activity, labelling, spectrogram.clock, spectrogram.duration)
+        hints = hints_by_speaker(spectrogram, speech, labelling)
+        return cls(activity, labelling, spectrogram.clock, spectrogram.duration, hint_of_speaker=hints)
 
-    def result(self, uri: str, channels: ChannelUse | None = None) -> Diarization:
+    def result(
+        self,
+        uri: str,
+        channels: ChannelUse | None = None,
+        hint_names: Sequence[str] = (),
+        channel_names: Mapping[int, str] | None = None,
+    ) -> Diarization:
         labelling = self.labelling
         names: dict[int, str] = {}
         turns = self.clock.turns(self.activity, self.duration, names=names)
@@ -39,7 +50,7 @@ class LabelledFrames:
         elif channels.mode == "single":
             channels = replace(channels, speakers=dict.fromkeys(names.values(), channels.used[0]))
         embeddings = labelling.speaker_embeddings
-        return Diarization(
+        result = Diarization(
             uri,
             self.duration,
             turns,
@@ -50,6 +61,16 @@ class LabelledFrames:
             speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
             projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,
         )
+        hints = enumerate(self.hint_of_speaker)
+        hinted = {names[k]: hint_names[hint] for k, hint in hints if hint != NOBODY and k in names}
+        return named(result, hinted, channel_names or {})
+
+
+def hints_by_speaker(spectrogram: Spectrogram, speech: Bools, labelling: Labelling) -> tuple[int, ...]:
+    """The number of each one's name, or NOBODY. It is empty if there are no hints."""
+    if spectrogram.hints is None:
+        return ()
+    return tuple(name_of_cluster(labelling.labels, spectrogram.hints[speech]).tolist())
 
 
 def with_confidences(turns: list[Turn], error_probability: Floats, clock: FrameClock) -> tuple[Turn, ...]:

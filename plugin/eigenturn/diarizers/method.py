@@ -7,17 +7,18 @@ import numpy as np
 from scipy.ndimage import distance_transform_cdt
 
 from eigenturn.activity import NOBODY
+from eigenturn.clustering.constraints import count_names
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.result import Confidence
 from eigenturn.turns import Seconds, SpeakerCount
 
-MIN_SPEECH = 0.5  # seconds; less than this is one speaker's
+MIN_SPEECH = 0.5  # seconds; less than this is one speaker's, unless hints say otherwise
 
 
 def enough_speech(spectrogram: Spectrogram, speech: Bools) -> bool:
-    return bool(speech.sum() >= spectrogram.clock.frames(MIN_SPEECH))
+    return bool(speech.sum() >= spectrogram.clock.frames(MIN_SPEECH)) or count_names(spectrogram.hints) > 1
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Method(ABC):
 
     @property
     def calibrated(self) -> bool:
+        return False
+
+    @property
+    def obeys_hints(self) -> bool:
+        """Whether its labels give each name in the spectrogram's `hints` one speaker of its own."""
         return False
 
     def check(self, count: SpeakerCount) -> None:  # noqa: B027

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from eigenturn.activity import NOBODY, Activity
+from eigenturn.clustering.constraints import count_names
 from eigenturn.clustering.shared_voices import count_voices
 from eigenturn.diarizers.edit import Edit
-from eigenturn.diarizers.frames import LabelledFrames
+from eigenturn.diarizers.frames import LabelledFrames, hints_by_speaker
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.speech.channels import Signal
@@ -30,14 +31,22 @@ class Parties:
     signals: Sequence[Signal]
     own: Bools
 
+    @property
+    def fewest_speakers(self) -> int:
+        """Each name that a channel's hints have, or else one for the channel."""
+        return sum(max(count_names(signal.spectrogram.hints), 1) for signal in self.signals)
+
     def share_voices(self, count: SpeakerCount) -> bool:
-        """Whether a voice is on two channels. A count may say that voices which sound the same are not."""
+        """Whether a voice is on two channels. A count or hints may say that like voices are not."""
+        names = count_names(self._edit.spectrogram.hints)
+        if names < sum(count_names(signal.spectrogram.hints) for signal in self.signals):
+            return True
         scatter = self._together.scatter
         if scatter is None:
             return False
         speakers = self._edit.gather(_numbered(self._apart))[scatter.frames]
         voices, repeated = count_voices(scatter.vectors, speakers, self._edit.channels[scatter.frames])
-        return repeated > 0 and max(voices, len(self.signals)) - repeated >= count.least
+        return repeated > 0 and max(voices, len(self.signals)) - repeated >= max(count.least, names)
 
     def are_crowded(self) -> bool:
         """Whether some channel clearly holds several people."""
@@ -52,7 +61,9 @@ class Parties:
         return extra > 0
 
     def label(self, count: SpeakerCount, crowded: bool) -> LabelledFrames:
-        """The count must allow a speaker for each channel."""
+        """The count must allow the `fewest_speakers`."""
+        if self.fewest_speakers > len(self.signals):
+            count = replace(count, least=max(count.least, self.fewest_speakers))
         several = count.least > len(self.signals) or (crowded and count.most != len(self.signals))
         if several and enough_speech(self._edit.spectrogram, self._edit.speech):
             whole = self.method.label(self._edit.spectrogram, self._edit.speech, count)
@@ -98,7 +109,12 @@ class Parties:
 
     def _divided(self, whole: Labelling, count: SpeakerCount) -> list[Labelling]:
         """Each channel's part of the whole talk's clusters. It can mend their mistakes, and adds none."""
-        people = _people(self._seconds_by_cluster(whole.labels), count)
+        seconds = self._seconds_by_cluster(whole.labels)
+        hinted = np.zeros(seconds.shape, bool)
+        if (hints := self._edit.spectrogram.hints) is not None:
+            is_hinted = hints[self._edit.speech] != NOBODY
+            hinted[self._edit.channels[is_hinted], whole.labels[is_hinted]] = True
+        people = _people(seconds, hinted, count)
         labellings = []
         for channel, clusters in enumerate(people):
             numbers = np.where(clusters, np.cumsum(clusters) - 1, NOBODY)
@@ -132,7 +148,19 @@ class Parties:
         numbers = [signal.number for signal in self.signals]
         channel_of_speaker = np.repeat(numbers, [own.labels.max() + 1 for own in labellings])
         spectrogram = self._edit.spectrogram
-        return LabelledFrames(activity, whole, spectrogram.clock, spectrogram.duration, channel_of_speaker)
+        hints = tuple(
+            hint
+            for signal, speech, own in zip(self.signals, self.own, labellings, strict=True)
+            for hint in hints_by_speaker(signal.spectrogram, speech, own)
+        )
+        return LabelledFrames(
+            activity,
+            whole,
+            spectrogram.clock,
+            spectrogram.duration,
+            channel_of_speaker,
+            hint_of_speaker=hints,
+        )
 
 
 def _numbered(labellings: Sequence[Labelling]) -> list[Ints]:
@@ -141,17 +169,18 @@ def _numbered(labellings: Sequence[Labelling]) -> list[Ints]:
     return [labelling.labels + first for labelling, first in zip(labellings, firsts, strict=True)]
 
 
-def _people(seconds: Floats, count: SpeakerCount) -> Bools:
+def _people(seconds: Floats, hinted: Bools, count: SpeakerCount) -> Bools:
     """Which clusters are a person on each channel, from their seconds there as (n_channels, n_clusters).
 
-    Every channel has its largest. Then, as the count allows, a cluster is one where most of it lies, and
-    where much of it does.
+    Every channel has those that are `hinted` on it, or else its largest. Then, as the count allows, a cluster
+    is one where most of it lies, and where much of it does.
     """
     largest = seconds.argmax(1)[:, None] == np.arange(seconds.shape[1])
+    sure = np.where(hinted.any(1, keepdims=True), hinted, largest)
     home = (seconds.argmax(0) == np.arange(len(seconds))[:, None]) & (seconds > 0)
-    likely = largest | ((home | (seconds > OWN_PERSON * seconds.sum(0))) & (seconds >= LEAST_PERSON))
-    ranked = np.lexsort([-seconds.ravel(), ~home.ravel(), ~likely.ravel(), ~largest.ravel()])
-    possible = int((largest | (seconds > 0)).sum())
+    likely = sure | ((home | (seconds > OWN_PERSON * seconds.sum(0))) & (seconds >= LEAST_PERSON))
+    ranked = np.lexsort([-seconds.ravel(), ~home.ravel(), ~likely.ravel(), ~sure.ravel()])
+    possible = int((sure | (seconds > 0)).sum())
     people = np.zeros(seconds.size, bool)
     people[ranked[: min(count.clamp(int(likely.sum())), possible)]] = True
     return people.reshape(seconds.shape)

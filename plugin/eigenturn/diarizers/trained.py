@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY
+from eigenturn.clustering.constraints import pinned
 from eigenturn.clustering.linking import SECTION
 from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
@@ -52,7 +53,8 @@ class TrainedMethod(Method):
         return self.clustering.refining(embeddings, refine, count)
 
     def embed(self, spectrogram: Spectrogram, speech: Bools, wide: bool | None = None) -> SegmentEmbeddings:
-        segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment))
+        kinds = None if spectrogram.hints is None else spectrogram.hints[speech] - NOBODY
+        segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment), kinds)
         return SegmentEmbeddings.extract(self.speakers, spectrogram, segments, wide)
 
     def resegment(
@@ -64,14 +66,19 @@ class TrainedMethod(Method):
         decide only where the segment is ambiguous, as it is when it holds a change of speaker.
         """
         model = self.speakers.frame_model(embeddings.wide)
-        priors = self.cosine_weight * cosines
+        priors = self.cosine_weight * pinned(cosines, labels, embeddings.hints)
         sections = [
             self.resegmentation.of_segments(
                 model, spectrogram, embeddings.segments[part], labels[part], priors[part]
             )
             for part in embeddings.sections(SECTION)
         ]
-        return np.concatenate(sections)
+        frame_labels = np.concatenate(sections)
+        if embeddings.hints is None:
+            return frame_labels
+        # A hint may be shorter than the shortest turn that decoding allows.
+        hinted, own = np.repeat([embeddings.hints != NOBODY, labels], embeddings.segments.lengths, axis=1)
+        return np.where(hinted, own, frame_labels)
 
     def error_probability(
         self, embeddings: SegmentEmbeddings, clustered: Clustered, count: SpeakerCount
@@ -90,6 +97,10 @@ class TrainedMethod(Method):
     @property
     def calibrated(self) -> bool:
         return self.calibration is not None
+
+    @property
+    def obeys_hints(self) -> bool:
+        return True
 
     def scatter(self, spectrogram: Spectrogram, speech: Bools) -> Scatter:
         return Scatter.of(self.embed(of_one_bandwidth(spectrogram, speech), speech))
@@ -129,6 +140,8 @@ class TrainedMethod(Method):
 
 
 def labelling(embeddings: SegmentEmbeddings, frame_labels: Ints, segment_errors: Floats | None) -> Labelling:
+    if segment_errors is not None and embeddings.hints is not None:
+        segment_errors = np.where(embeddings.hints == NOBODY, segment_errors, 0)
     errors = None if segment_errors is None else np.repeat(segment_errors, embeddings.segments.lengths)
     speakers = embeddings.speaker_embeddings(frame_labels)
     return Labelling(frame_labels, Scatter.of(embeddings.unrefined), errors, speakers)

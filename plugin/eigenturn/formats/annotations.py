@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -10,11 +11,16 @@ from typing import NamedTuple
 
 from eigenturn.audio.media import files_below
 from eigenturn.errors import EigenturnError
-from eigenturn.formats import rttm, uem
+from eigenturn.formats import audacity, rttm, uem
 from eigenturn.formats.ids import recording_id, recording_ids, spellings
 from eigenturn.turns import Region, Turn
 
-RTTM, UEM = ".rttm", ".uem"
+RTTM, UEM, LABELS = ".rttm", ".uem", ".txt"
+READERS: dict[str, Callable[[Path], Iterable[tuple[str, str, Turn | Region]]]] = {
+    RTTM: rttm.entries,
+    UEM: uem.entries,
+    LABELS: audacity.entries,
+}
 
 
 @dataclass(eq=False)
@@ -67,10 +73,14 @@ class Annotations:
         recordings: Mapping[str, Path | None],
         ending: str = RTTM,
         leave_out: Path | None = None,
+        labels: bool = False,
     ) -> None:
-        """`recordings` gives each ID's audio file, if there is one."""
-        self.path, self._recordings, self._ending, self._leave_out = path, recordings, ending, leave_out
-        self._shared = None if path.is_dir() else _read(path, ending)
+        """`recordings` gives each ID's audio file, if there is one. `labels` admits Audacity's files too."""
+        self.path, self._recordings, self._leave_out = path, recordings, leave_out
+        self._endings = frozenset({ending, LABELS} if labels else {ending})
+        self._shared = (
+            None if path.is_dir() else _read(path, LABELS if labels and _ending(path) == LABELS else ending)
+        )
         self._by_id = {spellings(own)[0]: own for own in recordings}
         self._by_tail = defaultdict[str, list[str]](list)
         for own in recordings:
@@ -113,6 +123,23 @@ class Annotations:
             found.check_speakers(max_speakers)
         return found.turns
 
+    def hints(self, id: str) -> list[Turn]:
+        """Empty for a recording that has none. Labels name no recording, so a lone one takes any file's."""
+        if self.lone and _ending(self.path) == LABELS and len(self._recordings) == 1:
+            return self.lone.turns
+        if len(self._recordings) == 1 and self._shared:
+            return self.turns(id)
+        found = self.find(id)
+        return found.turns if found else []
+
+    def without_hints(self) -> list[str]:
+        """A warning if some recordings have none, since a file may be misnamed."""
+        bare = []
+        for id in self._recordings:
+            with suppress(EigenturnError):  # that recording fails, and says why
+                bare += [] if self.hints(id) else [id]
+        return [f"{self.path}: has no hints for {_listed(bare)}"] if bare else []
+
     def unused(self) -> list[str]:
         """Why each annotation that no recording takes is left over."""
         causes = {own: f"{own.place}: no recording is named {own.name}" for own in self._all()}
@@ -133,8 +160,9 @@ class Annotations:
     def _named_after(self, id: str) -> list[Annotation]:
         if self._shared is not None or self._recordings[id] is None:
             return []
-        files = {self.path / f"{tail}{self._ending}" for name in self._names(id) for tail in _tails(name)}
-        return [own for file in sorted(files) if os.path.isfile(file) for own in _read(file, self._ending)]
+        tails = {tail for name in self._names(id) for tail in _tails(name)}
+        files = (self.path / f"{tail}{ending}" for tail in tails for ending in self._endings)
+        return _read_all(sorted(filter(os.path.isfile, files)))
 
     def _all(self) -> list[Annotation]:
         if isinstance(self._all_or_error, str):
@@ -145,7 +173,7 @@ class Annotations:
     def _all_or_error(self) -> list[Annotation] | str:
         """The error is kept too, or each of a batch's recordings would read the folder again."""
         try:
-            return self._shared or _read_folder(self.path, self._ending, self._leave_out)
+            return self._shared or _read_all(files_below(self.path, self._endings, self._leave_out))
         except EigenturnError as error:
             return str(error)
 
@@ -203,7 +231,7 @@ def read_references(path: Path) -> dict[str, Annotation]:
     """The recordings of an RTTM file or folder by ID, where there is no audio to say which there are."""
     if not path.is_dir():
         return {own.name: own for own in _read(path, RTTM)}
-    if not (annotations := _read_folder(path, RTTM)):
+    if not (annotations := _read_all(files_below(path, frozenset({RTTM})))):
         raise EigenturnError(f"{path}: the folder holds no RTTM files")
     names = [
         own.file.relative_to(path).with_suffix("").as_posix() if own.whole_file else own.name
@@ -236,19 +264,19 @@ def names_agree(one: Annotation, other: Annotation) -> bool:
     return one.name in _tails(other.name) or other.name in _tails(one.name)
 
 
-def _read_folder(folder: Path, ending: str, leave_out: Path | None = None) -> list[Annotation]:
-    return [
-        own for file in files_below(folder, frozenset({ending}), leave_out) for own in _read(file, ending)
-    ]
+def _read_all(files: Iterable[Path]) -> list[Annotation]:
+    wanted = (file for file in files if _ending(file) != LABELS or audacity.holds_labels(file))
+    return [own for file in wanted for own in _read(file, _ending(file))]
+
+
+def _ending(file: Path) -> str:
+    return file.suffix.lower()
 
 
 def _read(file: Path, ending: str) -> list[Annotation]:
     """An empty file is about the recording that has its name."""
     by_name: dict[str, Annotation] = {}
-    entries: Iterable[tuple[str, str, Turn | Region]] = (rttm.entries if ending == RTTM else uem.entries)(
-        file
-    )
-    for place, name, entry in entries:
+    for place, name, entry in READERS[ending](file):
         if name not in by_name:
             by_name[name] = Annotation(file, place, name)
         if isinstance(entry, Turn):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -48,6 +48,7 @@ class SegmentEmbeddings:
     backgrounds: Floats  # the log power of the quietest moment nearby
     wide: bool
     clock: FrameClock
+    hints: Ints | None = field(default=None, kw_only=True)  # as in the spectrogram
 
     @classmethod
     def extract(
@@ -74,6 +75,7 @@ class SegmentEmbeddings:
             backgrounds,
             wide,
             spectrogram.clock,
+            hints=None if spectrogram.hints is None else spectrogram.hints[segments.starts],
         )
 
     def refined(self, encoder: Encoder, spectrogram: Spectrogram) -> Self:
@@ -111,7 +113,7 @@ class SegmentEmbeddings:
         return replace(self, **{name: rows[part] for name, rows in self._rows().items()})
 
     def parts(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def delayed(self, frames: int) -> Self:
         return replace(self, segments=Segments(self.segments.starts + frames, self.segments.lengths))

@@ -63,6 +63,8 @@ def diarize(
         EigenturnError: The audio or an option cannot be used.
     """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
+    if turns is not None:
+        check_given_turns(count, hints)
     diarizer = load_diarizer(config, model, embedding, budget, detector)
     uri = recording_id(uri_of(audio))
     path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
@@ -70,8 +72,6 @@ def diarize(
     if isinstance(turns, str | os.PathLike):
         turns = Annotations(Path(turns), {uri: path}).turns(uri, MAX_SPEAKERS)
     warnings = list(model_warnings(config, model, detector))
-    if hints is not None and turns is not None:
-        raise EigenturnError("hints guide diarizing, which given turns replace; use one or the other")
     if isinstance(hints, str | os.PathLike):
         files = Annotations(Path(hints), {uri: path}, labels=True)
         hints = files.hints(uri)
@@ -82,6 +82,15 @@ def diarize(
         else:
             result = diarizer.judge(opened, uri, list(turns), regions)
     return replace(result, warnings=(*warnings, *result.warnings), source=path)
+
+
+def check_given_turns(count: SpeakerCount, hints: object) -> None:
+    if hints is not None:
+        raise EigenturnError("hints guide diarizing, which given turns replace; use one or the other")
+    if count != SpeakerCount():
+        raise EigenturnError(
+            "turns that are given are not diarized again, so they take no number of speakers"
+        )
 
 
 def _regions(speech: Speech | None, uri: str, audio: Path | None) -> list[Region] | None:

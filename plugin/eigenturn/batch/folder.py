@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Facts, Outcome, Task
 from eigenturn.batch.layout import INDEX, SPEAKERS, SUMMARY, output_name
 from eigenturn.batch.origin import Origin, path_digest, without_parents
@@ -26,19 +27,17 @@ EDITED = "its result was edited, and is kept; --overwrite replaces it"
 UNRANKED = "the run ended before the recordings were ranked"
 
 
-def fill_folder(
-    batch: Batch, rows: Sequence[Row], folder: OutputFolder, format: Format, warn: Callable[[str], None]
-) -> None:
+def fill_folder(batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: Callable[[str], None]) -> None:
     """The summary is written even if the run is interrupted."""
     with folder.locked(on_wait=lambda: warn(f"{folder.path}: another run is writing here; waiting for it")):
-        run = _FolderRun(batch, folder, format)
+        run = _FolderRun(batch, folder)
         try:
             run.diarize(rows)
             run.apply_gate(rows)
         finally:
             records = run.whole_folder(rows)
             pages = {SUMMARY: summary_csv, SPEAKERS: speakers_csv}
-            if format == Format.HTML or folder.is_ours(INDEX):
+            if folder.is_ours(INDEX) or any(own.output.suffix == Format.HTML.ending for own in records):
                 pages[INDEX] = index_html
             for name, page in pages.items():
                 if folder.is_foreign(name) and not folder.overwrite:
@@ -50,17 +49,18 @@ def fill_folder(
 
 
 class _FolderRun:
-    def __init__(self, batch: Batch, folder: OutputFolder, format: Format) -> None:
-        self._batch, self._folder, self._format = batch, folder, format
+    def __init__(self, batch: Batch, folder: OutputFolder) -> None:
+        self._batch, self._folder = batch, folder
         self._state = State(folder)
         self._settings = batch.job.fingerprint()
-        self._planned: dict[str, Record] = {}  # by ID, as each recording was before it was read
+        self._planned: dict[str, dict[str, Record]] = {}  # by ID and ending, as before the recording was read
+        self._edited: set[Path] = set()
 
     def diarize(self, rows: Sequence[Row]) -> None:
         for row, outcome in self._batch.outcomes(rows, self._plan):
             with self._failing_alone(row):
                 self._store(row, outcome)
-                self._batch.settle(row, outcome.facts)
+                self._settle(row, outcome.facts)
 
     def apply_gate(self, rows: Sequence[Row]) -> None:
         """Put each result where the verdict says. A gate moves the same result in other formats with it."""
@@ -70,62 +70,78 @@ class _FolderRun:
             for record in self._state.records.values():
                 formats[record.id, record.facts.confidence].append(record)
         for row in rows:
-            if row.facts and not row.facts.error and not row.edited:
-                new = self._planned[row.recording.id]  # the recording may have been moved
+            if not row.facts or row.facts.error or row.edited:
+                continue
+            for new in self._planned[row.recording.id].values():  # the recording may have been moved
                 record = replace(self._state.records[new.output], file=new.file, origin=new.origin)
                 with self._failing_alone(row):
                     self._move(replace(record, edited=False, error=None, given=None), row.rejection)
-                for other in formats[record.id, record.facts.confidence]:
-                    if other.output != record.output and self._is_movable(other):
-                        self._move(other, row.rejection)
+            for other in formats[row.recording.id, row.facts.confidence]:
+                if other.output not in self._outputs(row).values() and self._is_movable(other):
+                    self._move(other, row.rejection)
 
     def whole_folder(self, rows: Sequence[Row]) -> list[Record]:
         """What the folder holds of this run and earlier ones, and this run's rows that left nothing."""
         self._forget_gone_failures(rows)
-        passing = [record for row in rows if (record := self._note(row))]
+        passing = [
+            record
+            for row in rows
+            for output in self._outputs(row).values()
+            if (record := self._note(row, output))
+        ]
         records = [record for record in self._state.as_found() if record.content or record.error]
         listed = {record.output for record in records}
         records += [record for record in passing if record.error or record.output not in listed]
         return sorted(records, key=lambda record: record.output)
 
-    def _output(self, row: Row) -> Path:
-        return output_name(row.recording, self._format.ending)
-
-    def _blank(self, row: Row) -> Record:
-        recording = row.recording
-        return Record(self._output(row), recording.id, recording.shown_path, Origin.of(recording.path))
+    def _outputs(self, row: Row) -> dict[str, Path]:
+        """By ending."""
+        product = self._batch.job.product
+        endings = product.endings(row.recording) if product else []
+        return {ending: output_name(row.recording, ending) for ending in endings}
 
     def _plan(self, row: Row) -> Task | None:
-        """None if the folder's result can stay. Nothing is written yet."""
-        new = self._blank(row)
-        old = self._state.records.get(new.output)
-        with blaming(row.recording.path):
-            row.recording.path.stat()
+        """None if the folder's results can stay. Nothing is written yet."""
+        recording, olds = row.recording, self._state.records
+        with blaming(recording.path):
+            recording.path.stat()
+        origin = Origin.of(recording.path)
+        outputs = self._outputs(row)
+        wanted = {ending: _blank(recording, output, origin) for ending, output in outputs.items()}
+        wanted = {ending: new for ending, new in wanted.items() if self._is_replaceable(new)}
+        if not wanted:
+            row.edited = True
+            self._settle(row, replace(olds[min(outputs.values())].facts, warnings=()))
+            return None
+        task = self._batch.task(row)
+        inputs = (self._settings, origin.audio, file_version(task.path), replace(task, path=Path()))
+        fingerprint = digest(repr(inputs).encode())
+        wanted = {ending: replace(new, fingerprint=fingerprint) for ending, new in wanted.items()}
+        self._planned[recording.id] = wanted
+        if self._folder.overwrite or not all(map(self._is_fresh, wanted.values())):
+            return task
+        self._settle(row, olds[min(new.output for new in wanted.values())].facts)
+        return None
+
+    def _is_replaceable(self, new: Record) -> bool:
+        """A result that was edited is not. Any other file in the way is an error."""
         if not self._folder.overwrite:
             self._check_origin(new)
+            old = self._state.records.get(new.output)
             if old and old.content and any(map(self._folder.is_foreign, {old.output, old.location})):
-                row.edited = True
-                self._batch.settle(row, replace(old.facts, warnings=(EDITED,)))
-                return None
+                self._edited.add(new.output)
+                return False
         self._folder.check(new.output, even_if_empty=True)
-        task = self._batch.task(row)
-        inputs = (
-            self._settings,
-            new.origin.audio,
-            file_version(task.path),
-            task.uri,
-            task.regions,
-            task.hints,
-        )
-        new = replace(new, fingerprint=digest(repr(inputs).encode()))
-        self._planned[new.id] = new
-        if old and not self._folder.overwrite and self._is_fresh(old, new):
-            self._batch.settle(row, old.facts)
-            return None
-        return task
+        return True
 
-    def _is_fresh(self, old: Record, new: Record) -> bool:
-        if new.origin.audio is None or old.fingerprint != new.fingerprint:
+    def _settle(self, row: Row, facts: Facts) -> None:
+        if self._edited.intersection(self._outputs(row).values()):
+            facts = replace(facts, warnings=(*facts.warnings, EDITED))
+        self._batch.settle(row, facts)
+
+    def _is_fresh(self, new: Record) -> bool:
+        old = self._state.records.get(new.output)
+        if old is None or new.origin.audio is None or old.fingerprint != new.fingerprint:
             return False
         return self._folder.digest_of(old.location) == old.content
 
@@ -139,18 +155,19 @@ class _FolderRun:
                 )
 
     def _store(self, row: Row, outcome: Outcome) -> None:
-        record = self._planned[row.recording.id]
-        if not isinstance(outcome.content, bytes):
+        if outcome.facts.error:
             return
         gate, facts = self._batch.gate, outcome.facts
         # Until it is ranked, a result must neither pass for accepted nor replace a file as if it were.
         rejection = gate.objection(facts.confidence) or (None if gate.keep_best is None else UNRANKED)
         facts = replace(facts, warnings=tuple(self._without_paths(text, row) for text in facts.warnings))
-        record = replace(record, content=digest(outcome.content), facts=facts, rejection=rejection)
-        if not self._folder.overwrite:
-            self._check_origin(record)
-        self._folder.write_result(record.output, outcome.content, rejected=bool(rejection))
-        self._state.add(record)
+        for ending, new in self._planned[row.recording.id].items():
+            content = outcome.files[ending]
+            record = replace(new, content=digest(content), facts=facts, rejection=rejection)
+            if not self._folder.overwrite:
+                self._check_origin(record)
+            self._folder.write_result(record.output, content, rejected=bool(rejection))
+            self._state.add(record)
 
     def _is_movable(self, record: Record) -> bool:
         return self._folder.is_ours(record.location) and not any(
@@ -162,27 +179,23 @@ class _FolderRun:
             self._folder.move_result(record.output, rejected=bool(rejection))
         self._state.add(replace(record, rejection=rejection))
 
-    def _note(self, row: Row) -> Record | None:
-        """Keep what became of a row in the state, or else return it, to be listed this once."""
-        if row.facts is None:
-            recording = row.recording  # after Ctrl-C there is no time to read them all
-            return Record(
-                self._output(row),
-                recording.id,
-                recording.shown_path,
-                Origin(path_digest(recording.path), None),
-            )
-        old = self._state.records.get(self._output(row))
-        if old and row.edited:
+    def _note(self, row: Row, output: Path) -> Record | None:
+        """Keep what became of an output in the state, or else return it, to be listed this once."""
+        recording = row.recording
+        if row.facts is None:  # after Ctrl-C there is no time to read them all
+            return _blank(recording, output, Origin(path_digest(recording.path), None))
+        old = self._state.records.get(output)
+        if old and output in self._edited:
             rejection = None if self._folder.is_foreign(old.output) else old.rejection
             self._state.add(replace(old, edited=True, rejection=rejection, error=None))
         if not row.facts.error:
             return None
         error = self._without_paths(row.facts.error, row)
-        failure = replace(self._blank(row), error=error, given=path_digest(row.recording.given))
+        blank = _blank(recording, output, Origin.of(recording.path))
+        failure = replace(blank, error=error, given=path_digest(recording.given))
         if old and old.content and old.origin.is_same(failure.origin):
             self._state.add(replace(old, error=error, given=failure.given))
-        elif (old and old.content) or not os.path.exists(row.recording.path):
+        elif (old and old.content) or not os.path.exists(recording.path):
             return failure
         else:
             self._state.add(failure)
@@ -201,6 +214,7 @@ class _FolderRun:
             row.recording.given,
             self._folder.path,
             speech and speech.path,
+            self._batch.judged and self._batch.judged.path,
             self._batch.hints and self._batch.hints.path,
             job.config,
             job.model,
@@ -217,3 +231,7 @@ class _FolderRun:
             if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
                 raise
             self._batch.settle(row, Facts(error=str(error)))
+
+
+def _blank(recording: Recording, output: Path, origin: Origin) -> Record:
+    return Record(output, recording.id, recording.shown_path, origin)

@@ -1,10 +1,14 @@
 """What is done to each recording of a batch, in whichever process or machine."""
 
 import os
-from dataclasses import astuple, dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
-from eigenturn.audio import Channels, check_channels, open_audio
+from eigenturn.audio import Audio, Channels, check_channels, open_audio
+from eigenturn.batch.inputs import Recording
 from eigenturn.batch.versions import release, stage_digest
 from eigenturn.conversation import Conversation
 from eigenturn.diarizers.diarizer import Diarizer
@@ -49,10 +53,35 @@ class Facts:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`content` is the result in the job's format; without a format, it is the result itself."""
+    """`files` holds what the job's product made, by ending. A job without a product gives the `result`."""
 
     facts: Facts
-    content: bytes | Diarization | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    result: Diarization | None = None
+
+
+class Product(Protocol):
+    """What a job makes of a recording. Its `repr` has every setting that changes a file's content."""
+
+    def endings(self, recording: Recording) -> list[str]:
+        """Of the files that it gives."""
+
+    def __call__(self, task: Task, audio: Audio, diarize: Callable[[Task], Diarization]) -> Outcome:
+        """`diarize` reads the audio."""
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """The result in each of these formats."""
+
+    formats: tuple[Format, ...] = field(repr=False)
+
+    def endings(self, recording: Recording) -> list[str]:
+        return [format.ending for format in self.formats]
+
+    def __call__(self, task: Task, audio: Audio, diarize: Callable[[Task], Diarization]) -> Outcome:
+        result = diarize(task)
+        return Outcome(Facts.of(result), {own.ending: result.render(own).encode() for own in self.formats})
 
 
 @dataclass(frozen=True)
@@ -66,7 +95,7 @@ class Job:
     embedding: str | None = None
     budget: float | None = None
     detector: str | None = None
-    format: Format | None = None
+    product: Product | None = None
     spectral_only: bool = False
 
     def diarizer(self) -> Diarizer:
@@ -92,7 +121,7 @@ class Job:
         embedding = getattr(self.diarizer().method, "embedding", None)
         files = [file_version(config_file(self.config)), file_version(model_file(self.model or BUNDLED))]
         neural = embedding_version(embedding) if isinstance(embedding, str) else None
-        return repr((release(), stage_digest(self.diarizer()), astuple(self.absolute()), files, neural))
+        return repr((release(), stage_digest(self.diarizer()), self.absolute(), files, neural))
 
     def __call__(self, task: Task) -> Outcome:
         try:
@@ -103,16 +132,19 @@ class Job:
             return Outcome(Facts(error=f"{task.path}: eigenturn failed on it: {error!r}"))
 
     def _run(self, task: Task) -> Outcome:
-        diarizer = self.diarizer()
         with open_audio(task.path, channels=self.channels) as audio:
             if self.spectral_only:
-                confidence = diarizer.confidence(audio, task.regions)
+                confidence = self.diarizer().confidence(audio, task.regions)
                 return Outcome(Facts(confidence=confidence, warnings=tuple(audio.warnings)))
-            if task.judged is None:
-                result = diarizer(audio, task.uri, self.count, task.regions, task.hints)
-            else:
-                result = diarizer.judge(audio, task.uri, task.judged, task.regions)
-        result = replace(result, source=task.path)
-        return Outcome(
-            Facts.of(result), result if self.format is None else result.render(self.format).encode()
-        )
+            if self.product:
+                return self.product(task, audio, partial(self._diarize, audio))
+            result = self._diarize(audio, task)
+        return Outcome(Facts.of(result), result=result)
+
+    def _diarize(self, audio: Audio, task: Task) -> Diarization:
+        diarizer = self.diarizer()
+        if task.judged is None:
+            result = diarizer(audio, task.uri, self.count, task.regions, task.hints)
+        else:
+            result = diarizer.judge(audio, task.uri, task.judged, task.regions)
+        return replace(result, source=task.path)

@@ -7,14 +7,11 @@ from typing import Annotated
 
 import typer
 
-from eigenturn.batch.job import Job
+from eigenturn.batch.opening import open_batch
 from eigenturn.cli import options
-from eigenturn.cli.batches import open_batch
+from eigenturn.cli.batches import Terminal
 from eigenturn.cli.terminal import emit_json, figure, print_table
-from eigenturn.confidence.gate import Gate
 from eigenturn.errors import EigenturnError
-from eigenturn.result import Diarization
-from eigenturn.turns import SpeakerCount
 
 COLUMNS = {
     "expected_error": "expected error",
@@ -48,21 +45,24 @@ def confidence(
     """Say how far to trust our diarization, or another system's. In a pipe, prints JSON lines."""
     if sum(map(bool, (rttm, spectral_only, num_speakers))) > 1:
         raise EigenturnError("--rttm, --spectral-only and --num-speakers exclude each other")
-    count = SpeakerCount.from_options(num_speakers, None, None)
-    job = Job(config, model, count, options.channel_choice(channels), spectral_only=spectral_only)
+    diarizing = options.Diarizing(config, model, num_speakers, turns=rttm, speech=speech, channels=channels)
     table = []
-    with open_batch(inputs, job, Gate(), speech=speech, judged=rttm, jobs=jobs, scheduler=scheduler) as (
-        batch,
-        rows,
-    ):
+    with open_batch(
+        inputs,
+        Terminal(),
+        spectral_only=spectral_only,
+        jobs=jobs,
+        scheduler=scheduler,
+        **diarizing.keywords(),
+    ) as (batch, rows):
         for row, outcome in batch.accepted(rows):
             figures = outcome.facts.confidence
             if sys.stdout.isatty():
                 table.append((row.recording.id, *(figure(getattr(figures, name), 3) for name in COLUMNS)))
                 continue
             line = {"uri": row.recording.id, "confidence": asdict(figures)}
-            if rttm and isinstance(outcome.content, Diarization):
-                line["turns"] = outcome.content.to_dict()["turns"]
+            if rttm and outcome.result:
+                line["turns"] = outcome.result.to_dict()["turns"]
             emit_json(line)
         if table:
             print_table(("recording", *COLUMNS.values()), table)

@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from eigenturn.batch.folder import fill_folder
-from eigenturn.batch.job import Job
+from eigenturn.batch.job import Outcome, Rendering
+from eigenturn.batch.opening import open_batch
 from eigenturn.cli import options
-from eigenturn.cli.batches import open_batch
+from eigenturn.cli.batches import Terminal
 from eigenturn.cli.terminal import complain, emit, figure, print_table
 from eigenturn.confidence.gate import Gate
 from eigenturn.errors import EigenturnError
@@ -18,27 +19,22 @@ from eigenturn.formats.labels import CSV_HEADER
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.formats.writers import Format
 from eigenturn.result import Diarization
-from eigenturn.turns import SpeakerCount
 
-HOLD_MANY = (None, Format.RTTM, Format.JSON, Format.CSV)
+HOLD_MANY = (Format.RTTM, Format.JSON, Format.CSV)
 
 
+@options.diarizes
 def diarize(
     inputs: options.Inputs,
     output_dir: Annotated[
         Path | None, typer.Option("--output-dir", "-o", help="Write a file for each recording here.")
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="rttm unless chosen; on a terminal, a table.")] = None,
-    config: options.Config = "default",
-    model: options.ModelPath = None,
-    num_speakers: options.NumSpeakers = None,
-    min_speakers: options.MinSpeakers = None,
-    max_speakers: options.MaxSpeakers = None,
-    speech: options.Speech = None,
-    hints: options.Hints = None,
-    detector: options.Detector = None,
-    embedding: options.Embedding = None,
-    budget: options.Budget = None,
+    formats: Annotated[
+        list[Format] | None,
+        typer.Option("--format", help="rttm unless chosen; on a terminal, a table. It can be repeated."),
+    ] = None,
+    *,
+    diarizing: options.Diarizing,
     max_expected_error: Annotated[
         float | None, typer.Option(help="Reject recordings with a higher expected error, from 0 to 1.")
     ] = None,
@@ -48,7 +44,6 @@ def diarize(
     keep_best: Annotated[
         float | None, typer.Option(metavar="PERCENT", help="Reject all but the most trusted recordings.")
     ] = None,
-    channels: options.Channels = "auto",
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     overwrite: Annotated[
@@ -57,28 +52,29 @@ def diarize(
     ] = False,
 ) -> None:
     """Find who spoke when."""
-    count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    format = format or (Format.RTTM if output_dir or not sys.stdout.isatty() else None)
-    job = Job(config, model, count, options.channel_choice(channels), embedding, budget, detector, format)
+    formats = list(dict.fromkeys(formats or ([Format.RTTM] if output_dir or not sys.stdout.isatty() else [])))
+    if len(formats) > 1 and not output_dir:
+        raise EigenturnError("several formats need an --output-dir")
+    product = Rendering(tuple(formats)) if formats else None
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
-    with open_batch(inputs, job, gate, speech=speech, hints=hints, jobs=jobs, scheduler=scheduler) as (
-        batch,
-        rows,
-    ):
-        if output_dir and format:
-            fill_folder(batch, rows, OutputFolder(output_dir, overwrite), format, complain)
-        elif len(rows) > 1 and format not in HOLD_MANY:
-            raise EigenturnError(f"{format} holds one recording a file; give an --output-dir")
+    with open_batch(
+        inputs, Terminal(), product, gate=gate, jobs=jobs, scheduler=scheduler, **diarizing.keywords()
+    ) as (batch, rows):
+        if output_dir:
+            fill_folder(batch, rows, OutputFolder(output_dir, overwrite), complain)
+        elif len(rows) > 1 and formats and formats[0] not in HOLD_MANY:
+            raise EigenturnError(f"{formats[0]} holds one recording a file; give an --output-dir")
         else:
-            _print((outcome.content for _, outcome in batch.accepted(rows)), format)
+            _print(outcome for _, outcome in batch.accepted(rows))
 
 
-def _print(results: Iterable[bytes | Diarization | None], format: Format | None) -> None:
-    for number, result in enumerate(results):
-        if isinstance(result, Diarization):
-            _show(result)
-        elif result:
-            emit(result.removeprefix(CSV_HEADER.encode()) if number and format == Format.CSV else result)
+def _print(outcomes: Iterable[Outcome]) -> None:
+    for number, outcome in enumerate(outcomes):
+        if outcome.result:
+            _show(outcome.result)
+        for ending, content in outcome.files.items():
+            repeats_header = number and ending == Format.CSV.ending
+            emit(content.removeprefix(CSV_HEADER.encode()) if repeats_header else content)
 
 
 def _show(result: Diarization) -> None:

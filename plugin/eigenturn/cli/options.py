@@ -1,7 +1,11 @@
 """Arguments that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,6 +33,12 @@ Hints = Annotated[
     typer.Option(
         metavar="FILE_OR_FOLDER",
         help="RTTM or Audacity labels that mark a few seconds of some or all speakers, and name them.",
+    ),
+]
+Rttm = Annotated[
+    Path | None,
+    typer.Option(
+        "--rttm", metavar="RTTM_OR_FOLDER", help="Your own or corrected turns, in place of diarizing."
     ),
 ]
 Overwrite = Annotated[
@@ -62,6 +72,46 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="Recordings at once; by de
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, which sees the same files.")
 ]
+
+
+@dataclass(frozen=True)
+class Diarizing:
+    """The options of every command that diarizes, under the names that Python has for them."""
+
+    config: Config = "default"
+    model: ModelPath = None
+    num_speakers: NumSpeakers = None
+    min_speakers: MinSpeakers = None
+    max_speakers: MaxSpeakers = None
+    hints: Hints = None
+    turns: Rttm = None
+    speech: Speech = None
+    detector: Detector = None
+    embedding: Embedding = None
+    budget: Budget = None
+    channels: Channels = "auto"
+
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"channels": channel_choice(self.channels)}
+
+
+def diarizes(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so the command's `diarizing` parameter is spelt out for it."""
+    shared = inspect.signature(Diarizing).parameters
+
+    @wraps(command)
+    def spelt_out(*arguments: Any, **options: Any) -> None:
+        diarizing = Diarizing(**{name: options.pop(name) for name in shared if name in options})
+        command(*arguments, diarizing=diarizing, **options)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for parameter in (shared.values() if own.name == "diarizing" else [own])
+    ]
+    spelt_out.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    spelt_out.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return spelt_out
 
 
 def channel_choice(text: str) -> str | int:

@@ -1,6 +1,7 @@
 """Value types: turns, speaker counts, and the clock that converts frames to seconds."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -49,6 +50,11 @@ def exclusive(turns: Iterable[Turn]) -> list[Turn]:
 
 def speaker_name(number: int) -> str:
     return f"SPEAKER_{number:02d}"
+
+
+def is_numbered(label: str) -> bool:
+    """Whether it is what diarizers and recognisers call someone whose name they do not know."""
+    return re.fullmatch(r"(?:(?:speaker|spk)[ _-]?)?\d+|speaker[ _][a-z?]", label, re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True)

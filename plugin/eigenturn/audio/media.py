@@ -29,10 +29,10 @@ def files_below(folder: Path, endings: frozenset[str] = ENDINGS, leave_out: Path
     return sorted(path for path in found if not _is_special(path))
 
 
-def passed_over(folder: Path) -> str | None:
+def passed_over(folder: Path, leave_out: Path | None = None) -> str | None:
     """One line on what `files_below` leaves out, if any of it could be taken for a recording."""
     kinds: dict[str, list[Path]] = {}
-    for path in _walk(folder):
+    for path in _walk(folder, leave_out):
         ending = path.suffix.lower()
         if _is_special(path):
             kinds.setdefault("pipes or devices", []).append(path)

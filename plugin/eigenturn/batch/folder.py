@@ -13,7 +13,7 @@ from pathlib import Path
 
 from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Facts, Outcome, Task
-from eigenturn.batch.layout import INDEX, SPEAKERS, SUMMARY, output_name
+from eigenturn.batch.layout import INDEX, SPEAKERS, SUMMARY
 from eigenturn.batch.origin import Origin, path_digest, without_parents
 from eigenturn.batch.run import Batch, Row
 from eigenturn.batch.state import Record, State
@@ -27,8 +27,14 @@ EDITED = "its result was edited, and is kept; --overwrite replaces it"
 UNRANKED = "the run ended before the recordings were ranked"
 
 
-def fill_folder(batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: Callable[[str], None]) -> None:
-    """The summary is written even if the run is interrupted."""
+def fill_folder(
+    batch: Batch,
+    rows: Sequence[Row],
+    folder: OutputFolder,
+    warn: Callable[[str], None],
+    more_pages: Callable[[Sequence[Record]], dict[Path, bytes]] = lambda _: {},
+) -> None:
+    """The pages, which cover the whole folder, are written even if the run is interrupted."""
     with folder.locked(on_wait=lambda: warn(f"{folder.path}: another run is writing here; waiting for it")):
         run = _FolderRun(batch, folder)
         try:
@@ -36,16 +42,19 @@ def fill_folder(batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: C
             run.apply_gate(rows)
         finally:
             records = run.whole_folder(rows)
-            pages = {SUMMARY: summary_csv, SPEAKERS: speakers_csv}
+            pages = {SUMMARY: summary_csv(records), SPEAKERS: speakers_csv(records)}
             if folder.is_ours(INDEX) or any(own.output.suffix == Format.HTML.ending for own in records):
-                pages[INDEX] = index_html
-            for name, page in pages.items():
-                if folder.is_foreign(name) and not folder.overwrite:
-                    warn(
-                        f"{folder.path / name}: is not eigenturn's, or was edited; remove it to get a new one"
-                    )
-                else:
-                    folder.write(name, page(records))
+                pages[INDEX] = index_html(records)
+            _write_pages(pages, folder, warn)
+            _write_pages(more_pages(records), folder, warn)
+
+
+def _write_pages(pages: dict[Path, bytes], folder: OutputFolder, warn: Callable[[str], None]) -> None:
+    for name, page in pages.items():
+        if folder.is_foreign(name) and not folder.overwrite:
+            warn(f"{folder.path / name}: is not eigenturn's, or was edited; remove it to get a new one")
+        else:
+            folder.write(name, page)
 
 
 class _FolderRun:
@@ -97,8 +106,7 @@ class _FolderRun:
     def _outputs(self, row: Row) -> dict[str, Path]:
         """By ending."""
         product = self._batch.job.product
-        endings = product.endings(row.recording) if product else []
-        return {ending: output_name(row.recording, ending) for ending in endings}
+        return product.outputs(row.recording) if product else {}
 
     def _plan(self, row: Row) -> Task | None:
         """None if the folder's results can stay. Nothing is written yet."""
@@ -114,7 +122,8 @@ class _FolderRun:
             self._settle(row, replace(olds[min(outputs.values())].facts, warnings=()))
             return None
         task = self._batch.task(row)
-        inputs = (self._settings, origin.audio, file_version(task.path), replace(task, path=Path()))
+        versions = [file_version(path) for path in (task.path, task.companion) if path]
+        inputs = (self._settings, origin.audio, versions, replace(task, path=Path()))
         fingerprint = digest(repr(inputs).encode())
         wanted = {ending: replace(new, fingerprint=fingerprint) for ending, new in wanted.items()}
         self._planned[recording.id] = wanted
@@ -143,7 +152,8 @@ class _FolderRun:
         old = self._state.records.get(new.output)
         if old is None or new.origin.audio is None or old.fingerprint != new.fingerprint:
             return False
-        return self._folder.digest_of(old.location) == old.content
+        is_whole = all(self._folder.has(Path(name)) for name in old.attachments)
+        return is_whole and self._folder.digest_of(old.location) == old.content
 
     def _check_origin(self, new: Record) -> None:
         for output in (new.output, REJECTED / new.output):
@@ -164,9 +174,15 @@ class _FolderRun:
         for ending, new in self._planned[row.recording.id].items():
             content = outcome.files[ending]
             record = replace(new, content=digest(content), facts=facts, rejection=rejection)
+            record = replace(record, attachments=tuple(name.as_posix() for name in outcome.attachments))
             if not self._folder.overwrite:
                 self._check_origin(record)
+            self._folder.adopt(outcome.attachments)
             self._folder.write_result(record.output, content, rejected=bool(rejection))
+            for name in set(self._state.records.get(record.output, new).attachments) - set(
+                record.attachments
+            ):
+                self._folder.remove(Path(name))
             self._state.add(record)
 
     def _is_movable(self, record: Record) -> bool:

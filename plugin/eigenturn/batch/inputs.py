@@ -26,12 +26,14 @@ class Recording:
         return str(self.path.relative_to(self.given.parent) if self.path.anchor else self.path)
 
 
-def find_recordings(paths: Iterable[Path]) -> tuple[list[Recording], list[Path]]:
+def find_recordings(
+    paths: Iterable[Path], leave_out: Path | None = None
+) -> tuple[list[Recording], list[Path]]:
     """The recordings, and the folders that hold none."""
     sources: dict[Path, tuple[Path, Path]] = {}
     barren = []
     for path in paths:
-        found = files_below(path) if path.is_dir() else [path]
+        found = files_below(path, leave_out=leave_out) if path.is_dir() else [path]
         if not found:
             barren.append(path)
         for file in found:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from eigenturn.audio import Audio, Channels, check_channels, open_audio
 from eigenturn.batch.inputs import Recording
+from eigenturn.batch.layout import output_name
 from eigenturn.batch.versions import release, stage_digest
 from eigenturn.conversation import Conversation
 from eigenturn.diarizers.diarizer import Diarizer
@@ -32,6 +32,7 @@ class Task:
     regions: list[Region] | None
     judged: list[Turn] | None
     hints: Hints = NO_HINTS
+    companion: Path | None = None  # as the job's product names it
 
 
 @dataclass(frozen=True)
@@ -53,21 +54,30 @@ class Facts:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`files` holds what the job's product made, by ending. A job without a product gives the `result`."""
+    """`files` holds what the job's product made, by ending. A job without a product gives the `result`.
+
+    `attachments` are too large to send: each is a draft on disk, under its name in the output folder.
+    """
 
     facts: Facts
     files: dict[str, bytes] = field(default_factory=dict)
     result: Diarization | None = None
+    attachments: dict[Path, Path] = field(default_factory=dict)
+
+
+Diarize: TypeAlias = Callable[[Audio, Task], Diarization]
 
 
 class Product(Protocol):
     """What a job makes of a recording. Its `repr` has every setting that changes a file's content."""
 
-    def endings(self, recording: Recording) -> list[str]:
-        """Of the files that it gives."""
+    def outputs(self, recording: Recording) -> dict[str, Path]:
+        """Its files' names in the output folder, by ending."""
 
-    def __call__(self, task: Task, audio: Audio, diarize: Callable[[Task], Diarization]) -> Outcome:
-        """`diarize` reads the audio."""
+    def companion(self, recording: Recording) -> Path | None:
+        """A file that it reads or names, so that its work is stale once that is changed or moved."""
+
+    def __call__(self, task: Task, audio: Audio, diarize: Diarize) -> Outcome: ...
 
 
 @dataclass(frozen=True)
@@ -76,11 +86,14 @@ class Rendering:
 
     formats: tuple[Format, ...] = field(repr=False)
 
-    def endings(self, recording: Recording) -> list[str]:
-        return [format.ending for format in self.formats]
+    def outputs(self, recording: Recording) -> dict[str, Path]:
+        return {format.ending: output_name(recording, format.ending) for format in self.formats}
 
-    def __call__(self, task: Task, audio: Audio, diarize: Callable[[Task], Diarization]) -> Outcome:
-        result = diarize(task)
+    def companion(self, recording: Recording) -> None:
+        return None
+
+    def __call__(self, task: Task, audio: Audio, diarize: Diarize) -> Outcome:
+        result = diarize(audio, task)
         return Outcome(Facts.of(result), {own.ending: result.render(own).encode() for own in self.formats})
 
 
@@ -137,7 +150,7 @@ class Job:
                 confidence = self.diarizer().confidence(audio, task.regions)
                 return Outcome(Facts(confidence=confidence, warnings=tuple(audio.warnings)))
             if self.product:
-                return self.product(task, audio, partial(self._diarize, audio))
+                return self.product(task, audio, self._diarize)
             result = self._diarize(audio, task)
         return Outcome(Facts.of(result), result=result)
 

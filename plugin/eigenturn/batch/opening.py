@@ -47,6 +47,7 @@ def open_batch(
     *,
     gate: Gate = NO_GATE,
     spectral_only: bool = False,
+    leave_out: Path | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
     num_speakers: int | None = None,
@@ -62,7 +63,10 @@ def open_batch(
     turns: PathLike | None = None,
     hints: PathLike | None = None,
 ) -> Iterator[tuple[Batch, Sequence[Row]]]:
-    """The options from `num_speakers` on are those of `diarize`, as far as they can be given by name."""
+    """The options from `num_speakers` on are those of `diarize`, as far as they can be given by name.
+
+    Nothing in `leave_out`, an output folder, is taken for a recording.
+    """
     count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
     if turns is not None:
         check_given_turns(count, hints)
@@ -72,13 +76,13 @@ def open_batch(
     gate.check(job.diarizer().method.calibrated)
     for warning in model_warnings(config, model, detector):
         reporter.say(warning)
-    recordings, barren = find_recordings(inputs)
+    recordings, barren = find_recordings(inputs, leave_out)
     audio = {recording.id: recording.path for recording in recordings}
     speech_files, judged_files = (
         Annotations(Path(path), audio) if path else None for path in (speech, turns)
     )
     errors = [f"{folder}: the folder holds no audio or video files" for folder in barren]
-    for note in [*filter(None, map(passed_over, inputs)), *errors]:
+    for note in [*filter(None, (passed_over(path, leave_out) for path in inputs)), *errors]:
         reporter.say(note)
     hint_files = Annotations(Path(hints), audio, labels=True) if hints else None
     if hint_files:

@@ -61,6 +61,7 @@ class Batch:
             [(turn.start, turn.end) for turn in self.speech.turns(id)] if self.speech else None,
             self.judged.turns(id, MAX_SPEAKERS) if self.judged else None,
             Hints.of(self.hints.hints(id) if self.hints else ()),
+            self.job.product.companion(row.recording) if self.job.product else None,
         )
 
     def outcomes(

@@ -34,6 +34,7 @@ class Record:
     edited: bool = False
     error: str | None = None  # of the latest attempt; the result, if there is one, is an earlier one's
     given: str | None = None  # a digest of the path that the failed attempt was given
+    attachments: tuple[str, ...] = ()  # the files that go with the result, such as clips
 
     @property
     def location(self) -> Path:
@@ -99,7 +100,8 @@ class State:
 
 def _record(entry: Entry) -> Record:
     output, facts = Path(entry["output"]), entry["facts"]
-    if output.anchor or ".." in output.parts:
+    entry["attachments"] = tuple(entry.get("attachments", ()))
+    if any(name.anchor or ".." in name.parts for name in [output, *map(Path, entry["attachments"])]):
         raise ValueError("it leads out of the folder")
     facts |= {"warnings": tuple(facts["warnings"]), "confidence": Confidence.from_dict(facts["confidence"])}
     facts["conversation"] = facts["conversation"] and Conversation.from_dict(facts["conversation"])

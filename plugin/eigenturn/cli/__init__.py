@@ -7,6 +7,7 @@ import typer
 from eigenturn import __version__
 from eigenturn.cli.confidence import confidence
 from eigenturn.cli.diarize import diarize
+from eigenturn.cli.export import export
 from eigenturn.cli.export_pyannote import export_pyannote
 from eigenturn.cli.label import label
 from eigenturn.cli.score import score
@@ -16,7 +17,7 @@ from eigenturn.cli.terminal import emit, failing_in_one_line
 from eigenturn.runtime import switch_off_telemetry
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (diarize, label, stream, confidence, score, simulate, export_pyannote):
+for command in (diarize, label, export, stream, confidence, score, simulate, export_pyannote):
     app.command(no_args_is_help=True)(failing_in_one_line(command))
 
 

@@ -46,10 +46,7 @@ def diarize(
     ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    overwrite: Annotated[
-        bool,
-        typer.Option("--overwrite", help="Redo every result, and replace files that are not eigenturn's."),
-    ] = False,
+    overwrite: options.Redo = False,
 ) -> None:
     """Find who spoke when."""
     formats = list(dict.fromkeys(formats or ([Format.RTTM] if output_dir or not sys.stdout.isatty() else [])))

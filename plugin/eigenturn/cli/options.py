@@ -44,6 +44,9 @@ Rttm = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Also replace files that eigenturn did not write.")
 ]
+Redo = Annotated[
+    bool, typer.Option("--overwrite", help="Redo every result, and replace files that are not eigenturn's.")
+]
 NumSpeakers = Annotated[int | None, typer.Option(help="The number of speakers, if known.")]
 MinSpeakers = Annotated[int | None, typer.Option(help="At least this many speakers.")]
 MaxSpeakers = Annotated[int | None, typer.Option(help="At most this many speakers.")]

@@ -79,7 +79,11 @@ class Diarizer:
     def judge(self, audio: Audio, uri: str, turns: Sequence[Turn], regions: Regions = None) -> Diarization:
         """Another system's turns, with our confidence. Only speech that has one speaker is judged."""
         with one_thread():
-            channels = self._read(audio)[0]
+            channels, guides = self._read(audio)
+            parties = (self.guide or self)._parties(guides, None, hints=NO_HINTS, checked=not audio.apart)
+            use = channels.use()
+            if parties and (homes := parties.channels_of(turns)):
+                use = replace(use, mode="separate", speakers=homes)
             spectrogram, speech = self._mix_and_speech(channels, regions)
             labels = spectrogram.clock.labels(turns, len(speech))
             speech = speech & (labels != NOBODY)
@@ -94,9 +98,7 @@ class Diarizer:
         warnings = list(audio.warnings)
         if judged and judged[-1].start > spectrogram.duration:
             warnings.append("some turns start after the recording ends")
-        return Diarization(
-            uri, spectrogram.duration, judged, confidence, tuple(warnings), channels=channels.use()
-        )
+        return Diarization(uri, spectrogram.duration, judged, confidence, tuple(warnings), channels=use)
 
     def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
         """The mix of the channels that hold the speech, and which frames that is."""

@@ -14,13 +14,14 @@ from eigenturn.diarizers.frames import LabelledFrames, hints_by_speaker
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.speech.channels import Signal
-from eigenturn.turns import SpeakerCount
+from eigenturn.turns import SpeakerCount, Turn
 
 # In log odds, for a second person on a channel: from that channel alone, and from the whole talk.
 CHANNEL_CAUTION = 4.0
 ONE_MORE_CAUTION = 2.0
 LEAST_PERSON = 2.0  # seconds; a smaller cluster is mostly scraps from the edit's cuts
 OWN_PERSON = 0.25  # of a cluster's speech on a second channel, from which that is a person and not mistakes
+AT_HOME = 0.9  # of a given speaker's speech on one channel, from which that is their own
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,18 @@ class Parties:
         speakers = self._edit.gather(_numbered(self._apart))[scatter.frames]
         voices, repeated = count_voices(scatter.vectors, speakers, self._edit.channels[scatter.frames])
         return repeated > 0 and max(voices, len(self.signals)) - repeated >= max(count.least, names)
+
+    def channels_of(self, turns: Sequence[Turn]) -> dict[str, int]:
+        """The channel of each speaker of given turns, or nothing unless each keeps to one."""
+        activity = self.signals[0].clock.activity(turns, self.own.shape[1])
+        channels = {}
+        for number, speaker in enumerate(dict.fromkeys(turn.speaker for turn in turns)):
+            own = self.own[:, activity.frames[activity.speakers == number]]
+            home = own.sum(1).argmax()
+            if own[home].sum() < AT_HOME * own.any(0).sum():
+                return {}
+            channels[speaker] = self.signals[home].number
+        return channels
 
     def are_crowded(self) -> bool:
         """Whether some channel clearly holds several people."""

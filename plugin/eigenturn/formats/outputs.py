@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import append_line, write_atomically
 
-LEDGER, LOCK = ".eigenturn-written", ".eigenturn-lock"
+LEDGER, LOCK, DRAFTS = ".eigenturn-written", ".eigenturn-lock", ".eigenturn-drafts"
 REJECTED = Path("rejected")
 
 _hash = partial(hashlib.blake2b, digest_size=12)
@@ -24,6 +25,7 @@ class OutputFolder:
 
     def __init__(self, folder: Path, overwrite: bool) -> None:
         self.path, self.overwrite = folder, overwrite
+        self.drafts = folder / DRAFTS  # is there while the folder is locked
         self._ledger: set[str] | None = None  # read when it is first needed
         with blaming(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -42,8 +44,11 @@ class OutputFolder:
                 lock.acquire()
         self._ledger = None
         try:
+            with blaming(self.drafts):
+                self.drafts.mkdir(exist_ok=True)
             yield
         finally:
+            shutil.rmtree(self.drafts, ignore_errors=True)
             lock.release()
 
     def has(self, name: Path) -> bool:
@@ -89,21 +94,35 @@ class OutputFolder:
     def write_result(self, name: Path, content: bytes, rejected: bool) -> None:
         """It takes the place of our earlier result of that name, whichever way the gate judged that one."""
         self.write(gated(name, rejected), content)
-        if self.is_ours(earlier := gated(name, not rejected)):
-            with blaming(self.path / earlier):
-                (self.path / earlier).unlink()
-            self._tidy(earlier)
+        self.remove(gated(name, not rejected))
+
+    def adopt(self, drafts: dict[Path, Path]) -> None:
+        """Move each of these files of `drafts` to its name; or none, if someone else's is in the way."""
+        for name in drafts:
+            self.check(name)
+        for name, draft in drafts.items():
+            self._move(DRAFTS / Path(draft.name), name)
+
+    def remove(self, name: Path) -> None:
+        """What is not ours stays."""
+        if self.is_ours(name):
+            with blaming(self.path / name):
+                (self.path / name).unlink()
+            self._tidy(name)
 
     def move_result(self, name: Path, rejected: bool) -> None:
         """Into `rejected/`, or out of it. What is not ours stays."""
         source, target = gated(name, not rejected), gated(name, rejected)
-        if self.is_ours(source) and (content := self.digest_of(source)):
+        if self.is_ours(source):
             self.check(target, even_if_empty=True)
-            self._note(target, content)
-            with blaming(self.path / target):
-                (self.path / target).parent.mkdir(parents=True, exist_ok=True)
-                (self.path / source).replace(self.path / target)
+            self._move(source, target)
             self._tidy(source)
+
+    def _move(self, source: Path, target: Path) -> None:
+        self._note(target, str(self.digest_of(source)))
+        with blaming(self.path / target):
+            (self.path / target).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / source).replace(self.path / target)
 
     def _note(self, name: Path, content: str) -> None:
         """The ledger comes before the file: a kill between the two steps must not orphan it."""

@@ -34,6 +34,16 @@ def test_the_bandwidth_changes(corpus, part):
     assert ser(truth, result) < 5
 
 
+@pytest.mark.parametrize("name", ["calls/call00", "calls/call09", "real_calls/spokenwoz_SNG0072"])
+def test_a_call_loses_its_lowest_harmonics_half_way(corpus, name):
+    samples, truth = recording(corpus, name)
+    later = samples[len(samples) // 2 :]
+    later[:] = band(band(later, 300, 3400), 300, 3400)
+    result = diarize(samples)
+    assert len(result.speakers) == 2
+    assert ser(truth, result) < 5
+
+
 def test_music_comes_in_under_the_talk(corpus):
     samples, truth = recording(corpus, "rapid/clean_4")
     later = samples[120 * 16000 :]

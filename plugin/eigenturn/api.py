@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from eigenturn.audio import AudioSource, Channels, open_audio, uri_of
+from eigenturn.audio import AudioSource, Channels, Microphones, channel_names_of, open_audio, uri_of
 from eigenturn.diarizers.hints import Hint, Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
@@ -34,6 +34,8 @@ def diarize(
     embedding: EmbeddingSource | None = None,
     budget: float | None = None,
     channels: Channels = "auto",
+    channel_names: str | Iterable[str] | None = None,
+    microphones: bool = False,
     turns: Turns | None = None,
     hints: str | os.PathLike[str] | Iterable[Hint] | None = None,
 ) -> Diarization:
@@ -55,6 +57,9 @@ def diarize(
         budget: The largest share of the recording that may go through the embedding.
         channels: `auto` diarizes channels apart where they hold different voices; `separate` always does,
             and `mix` never. A number, from 0, picks one channel.
+        channel_names: Who is on each channel, as in `["agent", "customer"]`.
+        microphones: `audio` is a folder or a list of files, one for each microphone of one recording.
+            Speakers are named after their files.
         turns: Who spoke when, in place of diarizing: an RTTM file, a folder of them, or turns.
         hints: A few seconds of some or all speakers, whose names they take: an RTTM or Audacity label
             file, a folder of them, turns, or (start, end, name) triples.
@@ -66,8 +71,14 @@ def diarize(
     if turns is not None:
         check_given_turns(count, hints)
     diarizer = load_diarizer(config, model, embedding, budget, detector)
+    path: Path | None
+    source: Path | Microphones | None
+    if microphones:
+        audio = Microphones.of(audio)
+        path, source = audio.folder, audio.absolute()
+    else:
+        path = source = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
     uri = recording_id(uri_of(audio))
-    path = Path(audio).absolute() if isinstance(audio, str | os.PathLike) else None
     regions = _regions(speech, uri, path)
     if isinstance(turns, str | os.PathLike):
         turns = Annotations(Path(turns), {uri: path}).turns(uri, MAX_SPEAKERS)
@@ -76,12 +87,12 @@ def diarize(
         files = Annotations(Path(hints), {uri: path}, labels=True)
         hints = files.hints(uri)
         warnings += files.without_hints()
-    with open_audio(audio, sample_rate, channels) as opened:
+    with open_audio(audio, sample_rate, channels, channel_names_of(channel_names, channels)) as opened:
         if turns is None:
             result = diarizer(opened, uri, count, regions, Hints.of(hints or ()))
         else:
             result = diarizer.judge(opened, uri, list(turns), regions)
-    return replace(result, warnings=(*warnings, *result.warnings), source=path)
+    return replace(result, warnings=(*warnings, *result.warnings), source=source)
 
 
 def check_given_turns(count: SpeakerCount, hints: object) -> None:

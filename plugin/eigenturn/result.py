@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from eigenturn.audio import Microphones
 from eigenturn.conversation import Conversation
 from eigenturn.errors import EigenturnError
 from eigenturn.formats import writers
@@ -89,7 +90,7 @@ class Diarization:
     channels: ChannelUse = field(default_factory=ChannelUse, compare=False)
     speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
-    source: Path | None = field(default=None, compare=False, repr=False)  # the file that was diarized
+    source: Path | Microphones | None = field(default=None, compare=False, repr=False)  # what was diarized
     exclusive_turns: tuple[Turn, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:

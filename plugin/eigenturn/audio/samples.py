@@ -24,11 +24,12 @@ MAX_AMPLITUDE = 1e12  # the power spectrum of anything louder overflows float32
 class Channel:
     """`name` is FFmpeg's for its place in the layout (FL, FR, FC, LFE...), or empty where none is stated.
 
-    Sound tracks are numbered from 0, the default one first.
+    Sound tracks are numbered from 0, the default one first. `speaker` is the user's name for who is on it.
     """
 
     name: str = ""
     track: int = 0
+    speaker: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Audio:
     @property
     def channels(self) -> int:
         return len(self.layout)
+
+    @property
+    def speakers(self) -> dict[int, str]:
+        """The user's names, by channel number."""
+        return {n: own.speaker for n, own in enumerate(self.layout, self.first_channel) if own.speaker}
 
     def only(self, numbers: Sequence[int]) -> Self:
         """These channels, which must exist."""

@@ -43,7 +43,7 @@ class ClusterWorkers:
             yield from self._collect(job, *flying.popleft())
 
     def _submit(self, job: Job, chunk: list[Task]) -> Any:
-        digests = [audio_digest(task.path) for task in chunk]
+        digests = [audio_digest(*task.files) for task in chunk]
         work = partial(_run_if_same, job, stage_digest(job.diarizer()), chunk, digests)
         with self._connected():
             return self._client.submit(_envelope(), release(), pickle.dumps(work), pure=False)
@@ -127,7 +127,7 @@ def _run_if_same(job: Job, stages: str, chunk: list[Task], digests: list[str | N
         raise EigenturnError(f"a worker on {platform.node()} has another model or config at the same path")
     return [
         job(task)
-        if audio_digest(task.path) == expected
+        if audio_digest(*task.files) == expected
         else Outcome(Facts(error=f"{task.path}: a worker on {platform.node()} does not see this file there"))
         for task, expected in zip(chunk, digests, strict=True)
     ]

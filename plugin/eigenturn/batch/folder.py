@@ -113,7 +113,7 @@ class _FolderRun:
         recording, olds = row.recording, self._state.records
         with blaming(recording.path):
             recording.path.stat()
-        origin = Origin.of(recording.path)
+        origin = Origin.of(recording.path, recording.files)
         outputs = self._outputs(row)
         wanted = {ending: _blank(recording, output, origin) for ending, output in outputs.items()}
         wanted = {ending: new for ending, new in wanted.items() if self._is_replaceable(new)}
@@ -122,7 +122,7 @@ class _FolderRun:
             self._settle(row, replace(olds[min(outputs.values())].facts, warnings=()))
             return None
         task = self._batch.task(row)
-        versions = [file_version(path) for path in (task.path, task.companion) if path]
+        versions = [(path.name, file_version(path)) for path in (*task.files, task.companion) if path]
         inputs = (self._settings, origin.audio, versions, replace(task, path=Path()))
         fingerprint = digest(repr(inputs).encode())
         wanted = {ending: replace(new, fingerprint=fingerprint) for ending, new in wanted.items()}
@@ -207,7 +207,7 @@ class _FolderRun:
         if not row.facts.error:
             return None
         error = self._without_paths(row.facts.error, row)
-        blank = _blank(recording, output, Origin.of(recording.path))
+        blank = _blank(recording, output, Origin.of(recording.path, recording.files))
         failure = replace(blank, error=error, given=path_digest(recording.given))
         if old and old.content and old.origin.is_same(failure.origin):
             self._state.add(replace(old, error=error, given=failure.given))

@@ -2,23 +2,32 @@
 
 import os
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from eigenturn.audio import Microphones
 from eigenturn.audio.media import files_below
 from eigenturn.formats.ids import recording_ids
 
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """`name` is its place among the others, less the ending. `given` is the file or folder that led to it."""
+    """`name` is its place among the others, less the ending. `given` is the file or folder that led to it.
+
+    With `microphones`, `path` is their folder, or the first of them if they were given singly.
+    """
 
     path: Path
     name: Path
     id: str
     given: Path
+    microphones: Microphones | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.microphones.files if self.microphones else (self.path,)
 
     @property
     def shown_path(self) -> str:
@@ -52,9 +61,33 @@ def find_recordings(
     return recordings, barren
 
 
-def _names(relative: dict[Path, Path]) -> list[Path]:
+def find_microphones(
+    paths: Iterable[Path], leave_out: Path | None = None
+) -> tuple[list[Recording], list[Path]]:
+    """As `find_recordings`, but the files of each folder are one recording, as are all those given singly."""
+    paths = list(paths)
+    files, barren = find_recordings(filter(Path.is_dir, paths), leave_out)
+    by_folder = defaultdict(list)
+    for file in files:
+        by_folder[file.path.parent, file.given].append(file.path)
+    found = [(path, given, Microphones.of(own)) for (path, given), own in by_folder.items()]
+    if singles := [path for path in paths if not path.is_dir()]:
+        found.append((singles[0], singles[0], Microphones.of(singles)))
+    relative = {
+        Path(os.path.abspath(path)): Path(own.folder.name) if path == given else path.relative_to(given)
+        for path, given, own in found
+    }
+    names = _names(relative, have_endings=False)
+    ids = recording_ids([name.as_posix() for name in names])
+    return [
+        Recording(path, name, id, given, own)
+        for (path, given, own), name, id in zip(found, names, ids, strict=True)
+    ], barren
+
+
+def _names(relative: dict[Path, Path], have_endings: bool = True) -> list[Path]:
     """Names mirror the folders. Those that would collide keep their endings, then their parents."""
-    names = {full: name.with_suffix("") for full, name in relative.items()}
+    names = {full: name.with_suffix("") if have_endings else name for full, name in relative.items()}
     while clashing := _clashing(names):
         longer = {full: relative[full] for full in clashing if names[full].name != full.name}
         longer = longer or {full: Path(*full.parts[1:][-len(names[full].parts) - 1 :]) for full in clashing}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
-from eigenturn.audio import Audio, Channels, check_channels, open_audio
+from eigenturn.audio import Audio, Channels, Microphones, check_channels, open_audio
 from eigenturn.batch.inputs import Recording
 from eigenturn.batch.layout import output_name
 from eigenturn.batch.versions import release, stage_digest
@@ -33,6 +33,15 @@ class Task:
     judged: list[Turn] | None
     hints: Hints = NO_HINTS
     companion: Path | None = None  # as the job's product names it
+    microphones: Microphones | None = field(default=None, repr=False)
+
+    @property
+    def source(self) -> Path | Microphones:
+        return self.microphones or self.path
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.microphones.files if self.microphones else (self.path,)
 
 
 @dataclass(frozen=True)
@@ -110,6 +119,7 @@ class Job:
     detector: str | None = None
     product: Product | None = None
     spectral_only: bool = False
+    channel_names: tuple[str, ...] = ()
 
     def diarizer(self) -> Diarizer:
         return load_diarizer(self.config, self.model, self.embedding, self.budget, self.detector)
@@ -145,7 +155,7 @@ class Job:
             return Outcome(Facts(error=f"{task.path}: eigenturn failed on it: {error!r}"))
 
     def _run(self, task: Task) -> Outcome:
-        with open_audio(task.path, channels=self.channels) as audio:
+        with open_audio(task.source, channels=self.channels, names=self.channel_names) as audio:
             if self.spectral_only:
                 confidence = self.diarizer().confidence(audio, task.regions)
                 return Outcome(Facts(confidence=confidence, warnings=tuple(audio.warnings)))
@@ -160,4 +170,4 @@ class Job:
             result = diarizer(audio, task.uri, self.count, task.regions, task.hints)
         else:
             result = diarizer.judge(audio, task.uri, task.judged, task.regions)
-        return replace(result, source=task.path)
+        return replace(result, source=task.source)

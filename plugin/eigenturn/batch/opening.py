@@ -4,14 +4,15 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from eigenturn.api import check_given_turns
-from eigenturn.audio import Channels
+from eigenturn.audio import Channels, channel_names_of
 from eigenturn.audio.media import passed_over
 from eigenturn.batch.cluster import cluster_workers
-from eigenturn.batch.inputs import find_recordings
+from eigenturn.batch.inputs import find_microphones, find_recordings
 from eigenturn.batch.job import Job, Product
 from eigenturn.batch.run import Batch, Row
 from eigenturn.batch.workers import local_workers
@@ -60,6 +61,8 @@ def open_batch(
     embedding: str | None = None,
     budget: float | None = None,
     channels: Channels = "auto",
+    channel_names: str | Sequence[str] | None = None,
+    microphones: bool = False,
     turns: PathLike | None = None,
     hints: PathLike | None = None,
 ) -> Iterator[tuple[Batch, Sequence[Row]]]:
@@ -72,11 +75,12 @@ def open_batch(
         check_given_turns(count, hints)
     weights = None if model is None else Path(model)
     job = Job(str(config), weights, count, channels, embedding, budget, detector, product, spectral_only)
+    job = replace(job, channel_names=channel_names_of(channel_names, channels))
     job.check()
     gate.check(job.diarizer().method.calibrated)
     for warning in model_warnings(config, model, detector):
         reporter.say(warning)
-    recordings, barren = find_recordings(inputs, leave_out)
+    recordings, barren = (find_microphones if microphones else find_recordings)(inputs, leave_out)
     audio = {recording.id: recording.path for recording in recordings}
     speech_files, judged_files = (
         Annotations(Path(path), audio) if path else None for path in (speech, turns)

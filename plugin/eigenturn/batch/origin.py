@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,8 +20,9 @@ class Origin:
     audio: str | None
 
     @classmethod
-    def of(cls, path: Path) -> Self:
-        return cls(path_digest(path), audio_digest(path))
+    def of(cls, path: Path, files: Sequence[Path] = ()) -> Self:
+        """`files` hold its audio, if `path` does not."""
+        return cls(path_digest(path), audio_digest(*(files or [path])))
 
     def is_same(self, other: Self) -> bool:
         """A recording may be changed where it lies, or moved as it is."""
@@ -39,16 +40,18 @@ def without_parents(message: str, paths: Iterable[Path]) -> str:
     return re.sub(rf"""(?<![^\s'"(])(?:{longest_first})""", "", message)
 
 
-def audio_digest(path: Path) -> str | None:
-    if not os.path.isfile(path):  # a pipe can be read only once
+def audio_digest(*paths: Path) -> str | None:
+    if not all(map(os.path.isfile, paths)):  # a pipe can be read only once
         return None
+    excerpts = []
     try:
-        with path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            excerpts = [str(size).encode()]
-            for number in range(EXCERPTS):
-                file.seek(size * number // EXCERPTS)
-                excerpts.append(file.read(EXCERPT_BYTES))
+        for path in paths:
+            with path.open("rb") as file:
+                size = file.seek(0, os.SEEK_END)
+                excerpts.append(str(size).encode())
+                for number in range(EXCERPTS):
+                    file.seek(size * number // EXCERPTS)
+                    excerpts.append(file.read(EXCERPT_BYTES))
     except OSError:
         return None
     return digest(b"".join(excerpts))

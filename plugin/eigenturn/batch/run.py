@@ -55,6 +55,7 @@ class Batch:
 
     def task(self, row: Row) -> Task:
         path, id = row.recording.path, row.recording.id
+        microphones = row.recording.microphones
         return Task(
             path.absolute() if self.workers.remote else path,
             id,
@@ -62,6 +63,7 @@ class Batch:
             self.judged.turns(id, MAX_SPEAKERS) if self.judged else None,
             Hints.of(self.hints.hints(id) if self.hints else ()),
             self.job.product.companion(row.recording) if self.job.product else None,
+            microphones.absolute() if microphones and self.workers.remote else microphones,
         )
 
     def outcomes(

@@ -113,7 +113,7 @@ def chunks_of(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     size = 0
     for number, task in enumerate(tasks):
         chunk.append(task)
-        size += (file_version(task.path) or (0, 0))[0]
+        size += sum((file_version(file) or (0, 0))[0] for file in task.files)
         # The first go singly, so that a small batch reaches every worker.
         if size >= CHUNK_BYTES or len(chunk) >= min(number // 32, CHUNK_FILES):
             yield chunk

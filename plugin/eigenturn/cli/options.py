@@ -71,6 +71,16 @@ Channels = Annotated[
         "A number, from 0: only that channel."
     ),
 ]
+ChannelNames = Annotated[
+    str | None, typer.Option(metavar="NAME,NAME", help="Who is on each channel, as in agent,customer.")
+]
+Microphones = Annotated[
+    bool,
+    typer.Option(
+        "--microphones",
+        help="The files, or those of each folder, are one recording's microphones, and name its speakers.",
+    ),
+]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Recordings at once; by default, one a core.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, which sees the same files.")
@@ -93,6 +103,8 @@ class Diarizing:
     embedding: Embedding = None
     budget: Budget = None
     channels: Channels = "auto"
+    channel_names: ChannelNames = None
+    microphones: Microphones = False
 
     def keywords(self) -> dict[str, Any]:
         return vars(self) | {"channels": channel_choice(self.channels)}

@@ -7,11 +7,12 @@ from typing import Self
 
 from eigenturn.audio import Audio, Spool
 from eigenturn.audio.samples import mono
+from eigenturn.errors import EigenturnError
 from eigenturn.features import Analyser, Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools
 from eigenturn.result import ChannelUse
 from eigenturn.speech.channels import Signal, are_one_signal, mix, mute_idle
-from eigenturn.speech.selection import Selection, select, with_speech
+from eigenturn.speech.selection import Selection, are_copies, in_use, select, with_speech
 from eigenturn.speech.trained import TrainedDetector
 
 MOST_CHANNELS = 16  # each takes 52 MB an hour, so more are mixed as they are read
@@ -58,7 +59,14 @@ class ChannelSet:
         numbers = list(range(len(spectrograms)))
         channels = cls(audio, spectrograms, detector, Selection(numbers))
         if len(numbers) > 1 and len(spectrograms[0].power):
-            if audio.apart:
+            if audio.speakers:
+                if are_copies(channels.kept()):
+                    raise EigenturnError(
+                        f"{audio.name}: {' and '.join(audio.speakers.values())} hold the same sound, "
+                        "so they cannot tell the speakers apart"
+                    )
+                channels.selection = in_use(channels.kept())
+            elif audio.apart:
                 channels.selection = with_speech(channels.kept())
             elif not are_one_signal(spectrograms):
                 channels.selection = select(channels.kept(), audio.layout)

@@ -53,7 +53,7 @@ class Diarizer:
             if frames is None:
                 mix, speech = self._mix_and_speech(channels, regions)
                 frames = self.label(*hints.mark([mix], speech[None]), speech, count)
-            result = frames.result(uri, channels.use(), hints.names)
+            result = frames.result(uri, channels.use(), hints.names, audio.speakers)
             if self.speaker_embedder:
                 embeddings = self.speaker_embedder(guides.mix, result.turns)
                 result = replace(result, speaker_embeddings=embeddings)

@@ -1,6 +1,7 @@
 """Giving a result's speakers the names of their hints and channels."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, count
 
 from eigenturn.result import Diarization, talk_time
@@ -28,6 +29,12 @@ def named(result: Diarization, hinted: Mapping[str, str], channel_names: Mapping
     for speaker in result.speakers:
         if speaker not in names:
             names[speaker] = _first_free(numbered, names)
+    unused = [
+        name for number, name in channel_names.items() if number not in result.channels.speakers.values()
+    ]
+    if unused and result.turns:
+        warning = f"found nobody on the channel of {', '.join(unused)}"
+        result = replace(result, warnings=(*result.warnings, warning))
     return result.renamed(names)
 
 

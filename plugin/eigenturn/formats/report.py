@@ -12,7 +12,7 @@ from urllib.parse import quote
 import av
 import numpy as np
 
-from eigenturn.audio import open_audio
+from eigenturn.audio import Microphones, open_audio
 from eigenturn.audio.samples import as_frame
 from eigenturn.numeric.arrays import TINY
 from eigenturn.turns import Seconds
@@ -55,10 +55,11 @@ def _plots(projection: "Projection") -> dict[str, Any]:
     }
 
 
-def _audio_address(source: Path, channels: Sequence[int], duration: Seconds) -> str:
+def _audio_address(source: Path | Microphones, channels: Sequence[int], duration: Seconds) -> str | None:
     """These channels as MP3 at a constant bit rate, which every browser plays and seeks in exactly."""
     if duration > LONGEST_EMBEDDED:
-        return _link(source.name)  # the folders above it are nobody else's business
+        # The folders above it are nobody else's business.
+        return _link(source.name) if isinstance(source, Path) else None
     content = io.BytesIO()
     with open_audio(source) as audio, av.open(content, "w", "mp3") as container:
         rate = 8000 if audio.rate <= 8000 else 16000

@@ -66,7 +66,7 @@ def _own(signal: Signal, signals: Sequence[Signal], leader: Ints) -> Bools:
     bleed = np.zeros(len(energy))
     others_speak = np.zeros(len(energy), bool)
     for index, other in enumerate(signals):
-        leads = other.loud_speech & (leader == index)
+        leads = other.loud_speech & (leader == index) & signal.running
         if other is not signal and leads.any():
             bleed += _bleed(energy, other.energy, leads, clock)
             others_speak |= maximum_filter1d(other.speech, 2 * clock.frames(ECHO))

@@ -57,6 +57,12 @@ class Signal:
         return float(np.percentile(energies, 50, weights=weights, method="inverted_cdf"))
 
     @cached_property
+    def running(self) -> Bools:
+        """From its first sound to its last. A recorder may start late, or stop early."""
+        sounds = self.spectrogram.telephone_power() > 0
+        return np.maximum.accumulate(sounds) & np.maximum.accumulate(sounds[::-1])[::-1]
+
+    @cached_property
     def loud(self) -> Bools:
         return self.energy > self.level / power_ratio(LOUD)
 

@@ -12,6 +12,7 @@ from scipy.ndimage import maximum_filter1d
 from eigenturn.audio.samples import Channel
 from eigenturn.numeric.arrays import TINY, Bools, Floats
 from eigenturn.speech.channels import Signal, is_steady, likeness, power_ratio, rises
+from eigenturn.speech.idle import idle_channels
 
 CENTRE = "FC"
 
@@ -25,6 +26,7 @@ DELAY_SAMPLE = 600.0
 # In dB.
 NOISIER, MUCH_NOISIER = 4, 10  # less contrast than the others have
 LEAD = 10  # over the other channels, from which a sound is a channel's own
+EVEN = 3  # between the levels of two copies
 DEAD = 15  # below its own background, where a channel has dropped out
 
 TAKES_TURNS = 0.5  # of the overlap that chance would give
@@ -43,6 +45,7 @@ class LeftOut(StrEnum):
     SURROUND = "surround"
     COPY = "poorer copy"
     DUB = "dub"
+    IDLE = "only bleed"
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,24 @@ def with_speech(signals: Sequence[Signal]) -> Selection:
         return Selection([signal.number for signal in signals])
     silent = [signal.number for signal in signals if not signal.has_speech]
     return Selection(live, live, dict.fromkeys(silent, LeftOut.NO_SPEECH))
+
+
+def in_use(signals: Sequence[Signal]) -> Selection:
+    """Of channels that are each said to be somebody's, leaves out those that are nobody's."""
+    live = with_speech(signals)
+    idle = idle_channels([signals[number] for number in live.distinct])
+    left_out = dict(sorted((live.left_out | dict.fromkeys(idle, LeftOut.IDLE)).items()))
+    kept = [number for number in live.kept if number not in idle]
+    return Selection(kept, kept if live.distinct else [], left_out)
+
+
+def are_copies(signals: Sequence[Signal]) -> bool:
+    """As the two sides of a mono recording are. Bleed alone would be fainter."""
+    if not all(signal.has_speech for signal in signals):
+        return False
+    levels = [signal.level for signal in signals]
+    is_even = max(levels) < power_ratio(EVEN) * min(levels)
+    return is_even and all(_are_twins(signals[0], other) for other in signals[1:])
 
 
 def select(signals: Sequence[Signal], layout: Sequence[Channel]) -> Selection:

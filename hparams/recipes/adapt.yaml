@@ -12,6 +12,8 @@ seed: 0
 ckpt_interval_minutes: 0
 synthetic_sounds: 20
 held_out_long_voices: 16
+valid_conversations: 100  # of the held-out voices
+keep_only_gains: true  # or false, to get the new parts even where they validate worse
 
 initial_model: null  # a model's file or folder, in place of the bundled one
 initial: !apply:eigenturn.model.load_model [!ref <initial_model>]

@@ -15,6 +15,7 @@ ckpt_interval_minutes: 0  # every stage checkpoints after each epoch
 muon: true  # for linear maps, in place of AdamW
 synthetic_sounds: 40  # of each kind
 held_out_long_voices: 34  # with some shorter ones, that the extractor and the VAD never see
+valid_conversations: 100  # of those voices, by which each epoch is judged
 
 filterbank: !new:eigenturn.features.Filterbank
     window: 0.04

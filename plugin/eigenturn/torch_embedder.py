@@ -65,9 +65,13 @@ class WaveformEncoder(nn.Module):
             if lengths is not None:
                 ends = torch.arange(power.shape[1], device=power.device) * hop + window
                 present = (ends <= lengths[:, None].to(power.device)).float()
+            # The level is summed in float64, which Apple's GPUs lack.
+            place = "cpu" if power.device.type == "mps" else power.device
             frames = relative_log_power(
-                power * present[..., None], self.filterbank.narrow_bands, present=present
-            )
+                (power * present[..., None]).to(place),
+                self.filterbank.narrow_bands,
+                present=present.to(place),
+            ).to(power.device)
             if weights is not None:
                 present = present * nn.functional.interpolate(weights[:, None].float(), power.shape[1])[:, 0]
             return embed_utterances(embedder, frames, present)

@@ -5,34 +5,26 @@ python recipes/train/train.py hparams/recipes/train.yaml --data_folder VOICES --
 python recipes/train/train.py hparams/recipes/adapt.yaml --data_folder CALLS --output_folder RESULTS
 """
 
-import pickle
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-import numpy as np
 import speechbrain as sb
 import torch
 from speechbrain.utils.distributed import if_main_process, run_on_main
 
 from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.confidence.calibration import Calibration
-from eigenturn.data.acoustics import Sounds
-from eigenturn.data.corpus import hold_out, load_voices, pin_settings, prepare_voices
-from eigenturn.data.scenes import random_conversation, random_programme
-from eigenturn.data.speakers import find_speakers
-from eigenturn.data.voices import Voice
-from eigenturn.formats.files import write_atomically
-from eigenturn.model import FILE_NAME, CepstralModel, Model
+from eigenturn.data.corpus import pin_settings
+from eigenturn.data.scenes import random_programme
+from eigenturn.model import CepstralModel, Model
 from eigenturn.numeric.gmm import Gmm
-from eigenturn.speech.trained import SpeechModel, TrainedDetector
-from eigenturn.speechbrain.brains import EmBrain, GradientBrain
+from eigenturn.speech.trained import SpeechModel
 from eigenturn.speechbrain.recipe import Recipe, run
+from eigenturn.speechbrain.training import STAGE_KEYS, Training
+from eigenturn.speechbrain.training_data import prepare
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.cepstral import voice_frames
-from eigenturn.training.examples import SEGMENT, Example, simulated_examples
 
-STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "precision", "model", "batches")
 KEYS = [
     *("data_folder", "manifest", "noise_folder", "output_folder", "save_folder", "skip_prep", "train_logger"),
     *("seed", "synthetic_sounds", "held_out_long_voices", "initial", "filterbank", "whitening_batches"),
@@ -56,6 +48,8 @@ DEFAULTS = {
     "count_programmes": 0,
     "count_programmes_of_trained_voices": 0,
     "calibration_conversations": 0,  # so those of the count serve
+    "valid_conversations": 100,
+    "keep_only_gains": True,
 }
 LEAST_TALK = 20  # seconds that a voice must have, to take part in conversations
 FREE_TO_CHANGE = (
@@ -74,119 +68,70 @@ FREE_TO_CHANGE = (
 """No checkpoint depends on the keys that start so. The data is compared by its files."""
 
 
-def train_cepstral(voices: list[Voice], recipe: Recipe) -> CepstralModel:
-    hparams, options = recipe.hparams, (recipe.hparams, recipe.run_opts)
+def train_cepstral(training: Training) -> CepstralModel:
+    hparams = training.hparams
     filterbank, mfcc = hparams["cepstral_filterbank"], hparams["mfcc"]
-    frames = voice_frames(voices, filterbank, mfcc, hparams["cepstral_seconds_per_voice"])
-    ubm = Gmm.from_moments(EmBrain("ubm", hparams["ubm_steps"], frames, *options).train())
-    return CepstralModel(
-        filterbank, mfcc, ubm, EmBrain("nap", hparams["nap_steps"](ubm), frames, *options).train()
+    frames = voice_frames(training.data.voices, filterbank, mfcc, hparams["cepstral_seconds_per_voice"])
+    ubm = Gmm.from_moments(training.em_stage("ubm", hparams["ubm_steps"], frames))
+    return CepstralModel(filterbank, mfcc, ubm, training.em_stage("nap", hparams["nap_steps"](ubm), frames))
+
+
+def train_speakers(training: Training) -> SpeakerModel:
+    initial, judge = training.initial, training.validation.of_extractor
+    stage = partial(training.gradient_stage, fits_wccn=True)
+    linear = stage("speaker", judge, initial and replace(initial.speakers, encoder=None))
+    if initial and training.hparams["speaker_batches"].keywords.get("telephone") == 1:
+        linear = replace(linear, wide=initial.speakers.wide, wide_whitening=initial.speakers.wide_whitening)
+    encoder = stage(
+        "encoder", lambda own: judge(replace(linear, encoder=own)), initial and initial.speakers.encoder
     )
-
-
-def train_stage(name: str, voices: list[Voice], sounds: Sounds, recipe: Recipe) -> tuple[Any, Any]:
-    """The trained module, and what drew its batches; or None for both, if there is no such module."""
-    hparams = recipe.hparams
-    torch.manual_seed(hparams["seed"])
-    if not hparams[f"{name}_model"] or (module := hparams[f"{name}_model"]()) is None:
-        return None, None
-    draw = hparams[f"{name}_batches"](voices, sounds)
-    GradientBrain(name, module, draw, hparams, recipe.run_opts).train()
-    return module, draw
-
-
-def train_speaker(voices: list[Voice], sounds: Sounds, recipe: Recipe) -> SpeakerModel:
-    hparams, initial = recipe.hparams, recipe.hparams["initial"]
-
-    def exported(module: Any, draw: Any) -> Any:
-        rng = np.random.default_rng(hparams["seed"])
-        return module.export(draw(rng) for _ in range(hparams["whitening_batches"]))
-
-    module, draw = train_stage("speaker", voices, sounds, recipe)
-    speakers = exported(module, draw)
-    if initial and draw.telephone == 1:  # nothing was seen of the wide band
-        speakers = replace(
-            speakers, wide=initial.speakers.wide, wide_whitening=initial.speakers.wide_whitening
-        )
-    module, draw = train_stage("encoder", voices, sounds, recipe)
-    if module is not None:
-        return replace(speakers, encoder=exported(module, draw))
-    return replace(speakers, encoder=initial.speakers.encoder if initial else None)
+    return replace(linear, encoder=encoder)
 
 
 def fit_decisions(
-    trained_on: list[Voice],
-    held_out: list[Voice],
-    sounds: Sounds,
-    speech: SpeechModel,
-    speakers: SpeakerModel,
-    recipe: Recipe,
+    training: Training, speech: SpeechModel, speakers: SpeakerModel
 ) -> tuple[MergeModel | PairModel, Calibration | None]:
     """The merge model and the calibration, from simulated conversations."""
-    hparams = recipe.hparams
-    segment = hparams["initial"].redundancy.segment if hparams["initial"] else SEGMENT
-
-    def conversations(
-        stream: int, key: str, voices: list[Voice], simulate: Any = random_conversation
-    ) -> list[Example]:
-        """They take minutes to make, so they are kept with the checkpoints."""
-        path = Path(hparams["save_folder"], "conversations", f"{key}-{hparams[key]}.pkl")
-        if not voices or not hparams[key]:
-            return []
-        if not path.exists():
-            seeds = ([hparams["seed"], stream, index] for index in range(hparams[key]))
-            parts = (hparams["filterbank"], TrainedDetector(speech), speakers)
-            write_atomically(
-                path, pickle.dumps(simulated_examples(simulate, voices, sounds, *parts, seeds, segment))
-            )
-        return pickle.loads(path.read_bytes())
-
-    talkative = [voice for voice in trained_on if voice.speech_seconds >= LEAST_TALK]
+    hparams, held_out = training.hparams, training.data.held_out
+    conversations = partial(training.data.conversations, speech=speech, speakers=speakers)
+    better = partial(training.better_part, speech=speech, speakers=speakers)
+    talkative = [voice for voice in training.data.trained_on if voice.speech_seconds >= LEAST_TALK]
     unseen = conversations(1, "count_conversations", held_out)
     seen = conversations(2, "count_conversations_of_trained_voices", talkative)
-    programmes = conversations(4, "count_programmes", held_out, random_programme)
-    seen_programmes = conversations(5, "count_programmes_of_trained_voices", talkative, random_programme)
-    merges = hparams["fit_redundancy"](unseen + seen + programmes + seen_programmes)
+    programmes = conversations(4, "count_programmes", held_out, simulate=random_programme)
+    seen += programmes
+    seen += conversations(5, "count_programmes_of_trained_voices", talkative, simulate=random_programme)
+    merges = better("redundancy", hparams["fit_redundancy"](unseen + seen))
     if not hparams["fit_calibration"]:
         return merges, None
     fresh = conversations(3, "calibration_conversations", held_out) or unseen
-    return merges, hparams["fit_calibration"](fresh + programmes, hparams["clustering"](merges))
-
-
-def prepare(recipe: Recipe, store: Path) -> None:
-    hparams = recipe.hparams
-    pin_settings({k: v for k, v in recipe.settings().items() if not k.startswith(FREE_TO_CHANGE)}, store)
-    if not hparams["skip_prep"]:
-        manifest = hparams["manifest"] and Path(hparams["manifest"])
-        prepare_voices(find_speakers(Path(str(hparams["data_folder"])), manifest, recipe.output), store)
+    calibration = hparams["fit_calibration"](fresh + programmes, hparams["clustering"](merges))
+    return merges, better("calibration", calibration, redundancy=merges)
 
 
 def main() -> None:
     recipe = Recipe.from_command_line(KEYS, DEFAULTS)
-    hparams, store = recipe.hparams, Path(str(recipe.hparams["save_folder"]))
-    run_on_main(prepare, args=[recipe, store])
+    pinned = {key: value for key, value in recipe.settings().items() if not key.startswith(FREE_TO_CHANGE)}
+    run_on_main(pin_settings, args=[pinned, recipe.store])
     sb.create_experiment_directory(**recipe.experiment())
+    run_on_main(prepare, args=[recipe])
     torch.set_flush_denormal(True)  # tiny posteriors would otherwise slow every product
 
-    voices = load_voices(store)
-    trained_on, held_out = hold_out(voices, hparams["held_out_long_voices"])
-    rng = np.random.default_rng(hparams["seed"])
-    variety, left_out = hparams["synthetic_sounds"], hparams["noises_left_out"]
-    sounds = Sounds.gather(hparams["noise_folder"], trained_on, rng, variety, left_out)
-    cepstral = train_cepstral(voices, recipe)
-    speakers = train_speaker(trained_on, sounds, recipe)
-    speech = train_stage("detector", trained_on, sounds, recipe)[0].export()
+    training = Training(recipe)
+    hparams, data, initial = training.hparams, training.data, training.initial
+    cepstral = train_cepstral(training)
+    speakers = train_speakers(training)
+    speech = training.gradient_stage("detector", training.validation.of_detector, initial and initial.speech)
     if not if_main_process():
         return
-    merges, calibration = fit_decisions(trained_on, held_out, sounds, speech, speakers, recipe)
+    cepstral = training.better_part("cepstral", cepstral)
+    merges, calibration = fit_decisions(training, speech, speakers)
     filterbank = hparams["filterbank"]
     if hparams["fit_transient"]:
-        transient = hparams["fit_transient"](trained_on, sounds, [filterbank, cepstral.filterbank])
+        transient = hparams["fit_transient"](data.trained_on, data.sounds, [filterbank, cepstral.filterbank])
     else:
         transient = hparams["initial"].transient
-    Model(filterbank, speech, speakers, merges, calibration, cepstral, transient).save(
-        recipe.output / FILE_NAME
-    )
+    training.finish(Model(filterbank, speech, speakers, merges, calibration, cepstral, transient))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ import sys
 import numpy as np
 import pytest
 import torch
+import yaml
 from sklearn.metrics import roc_auc_score
+from speechbrain.inference.speaker import SpeakerRecognition
 
 import eigenturn
 from eigenturn.audio import open_audio
@@ -35,6 +37,7 @@ SMALL = {
     "detector_steps_per_epoch": 300,
     "detector_clips": 150,
     "count_conversations": 40,
+    "valid_conversations": 8,
     "transient_clips": 8,
     "transient_frames": 200,
 }
@@ -49,6 +52,7 @@ BRIEF = {
     "detector_steps_per_epoch": 100,
     "detector_clips": 40,
     "count_conversations": 25,
+    "valid_conversations": 4,
 }
 
 
@@ -122,6 +126,36 @@ def test_the_model_loads_in_both_frameworks(trained, demo):
     assert encoder.diarize_file(DEMO).confidence == SupervectorDiarization(model=trained)(DEMO).confidence
 
 
+def test_each_epoch_is_validated_and_the_best_is_kept(trained):
+    log = (trained / "train_log.txt").read_text()
+    assert re.match(r"summary: data: 2 voices .* 2 voices .* held out; 8 recordings", log)
+    assert re.search(r"new model has DER [\d.]+ .* the bundled one DER [\d.]+ .*\n$", log)
+    for stage, measure in (("speaker", "EER"), ("encoder", "EER"), ("detector", "DER")):
+        errors = re.findall(rf"stage: {stage}, .* valid {measure}: ([^,]+),", log)
+        kept = [yaml.safe_load(path.read_text()) for path in trained.glob(f"save/{stage}/*/CKPT.yaml")]
+        assert len(errors) == SMALL[f"{stage}_epochs"]
+        assert min(own["valid_error"] for own in kept) == pytest.approx(min(map(float, errors)), abs=0.01)
+
+
+def test_the_output_holds_no_audio_and_its_hub_folder_no_paths_or_names(trained, voices, demo):
+    assert {path.suffix for path in (trained / "save").rglob("*.*") if path.is_file()} == {
+        *(".ckpt", ".yaml", ".json", ".digest")
+    }
+    assert not (trained / "save/voices.json").exists()
+    for path in (trained / "hub").iterdir():
+        for private in (trained.parent, ROOT, *(voice.name for voice in voices.iterdir())):
+            assert str(private).encode() not in path.read_bytes()
+    wavs = torch.tensor(demo[None, :48000])
+    expected = SupervectorEncoder.from_hparams(trained).encode_batch(wavs)
+    for interface in (SupervectorEncoder, SpeakerRecognition):
+        torch.testing.assert_close(interface.from_hparams(str(trained / "hub")).encode_batch(wavs), expected)
+
+
+def test_other_data_never_resumes_from_its_checkpoints(trained, data, recipe):
+    with pytest.raises(SystemExit, match="a run on other data"):
+        recipe("train", data_folder=data, output_folder=trained, **SMALL)
+
+
 def test_other_settings_never_resume_from_its_checkpoints(trained, voices, recipe):
     with pytest.raises(SystemExit, match="another ubm_components"):
         recipe("train", data_folder=voices, output_folder=trained, **SMALL | {"ubm_components": 4})
@@ -153,6 +187,7 @@ def test_adapting_to_recordings_with_references_starts_from_the_bundled_model(
     options = BRIEF | {
         "speaker_learning_rate": 1e-4,
         "synthetic_sounds": 2,
+        "keep_only_gains": False,
         "detector_epochs": 0,
         "speaker_steps_per_epoch": 30,
     }

@@ -10,9 +10,11 @@ from eigenturn.data.speakers import Speakers
 from eigenturn.data.voices import Voice
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import write_atomically
+from eigenturn.formats.outputs import digest
 
 MANIFEST = "voices.json"
 SAMPLES = "voices.f16"
+DIGEST = "voices.digest"  # tells other data once the voices have been cleared away
 SETTINGS = "settings.json"
 
 
@@ -22,10 +24,13 @@ def prepare_voices(speakers: Speakers, store: Path) -> None:
     sources = json.dumps(
         [(name, take.path.name, take.path.stat().st_size, take.regions) for name, take in takes]
     )
+    other_data = EigenturnError(f"{store}: holds a run on other data; choose a new output folder")
     if (store / MANIFEST).exists():
         if json.loads((store / MANIFEST).read_text())["sources"] != json.loads(sources):
-            raise EigenturnError(f"{store}: holds a run on other data; choose a new output folder")
+            raise other_data
         return
+    if (store / DIGEST).exists() and (store / DIGEST).read_text() != digest(sources.encode()):
+        raise other_data
     store.mkdir(parents=True, exist_ok=True)
     entries, start = {}, 0
     with (store / SAMPLES).open("wb") as samples:
@@ -42,19 +47,19 @@ def prepare_voices(speakers: Speakers, store: Path) -> None:
                 start = stop
     if not entries:
         raise EigenturnError("none of the training files holds speech")
+    write_atomically(store / DIGEST, digest(sources.encode()).encode())
     write_atomically(
         store / MANIFEST, json.dumps({"sources": json.loads(sources), "voices": entries}).encode()
     )
 
 
 def pin_settings(settings: Mapping[str, str], store: Path) -> None:
-    """Checkpoints made with other settings must never be resumed from."""
+    """Checkpoints made with other settings must never be resumed from. A key may be new, as a stage is."""
     before = json.loads((store / SETTINGS).read_text()) if (store / SETTINGS).exists() else settings
-    if any(store.glob("*/CKPT*")) and (
-        changed := [k for k in {**before, **settings} if before.get(k) != settings.get(k)]
-    ):
+    changed = [key for key, value in settings.items() if before.get(key, value) != value]
+    if changed and any(store.glob("*/CKPT*")):
         raise EigenturnError(f"{store}: holds a run with another {changed[0]}; choose a new output folder")
-    write_atomically(store / SETTINGS, json.dumps(settings, indent=1).encode())
+    write_atomically(store / SETTINGS, json.dumps({**before, **settings}, indent=1).encode())
 
 
 def load_voices(store: Path) -> list[Voice]:

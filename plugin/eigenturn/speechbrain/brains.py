@@ -1,5 +1,6 @@
 """`Brain`s that run eigenturn's training steps, with checkpoints and logs."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +17,9 @@ from speechbrain.utils.epoch_loop import EpochCounter
 from torch.utils.data import DataLoader
 
 from eigenturn.numeric.arrays import Floats
+from eigenturn.training.validation import Rates
 
+ERROR = "valid_error"  # in a checkpoint's CKPT.yaml
 WARM_UP = 0.05  # of all steps
 PACES = {"maps": 1, "others": 3}  # Gaussians have further to go
 
@@ -31,7 +34,7 @@ class EmSteps(Protocol):
 
 
 class StageBrain(sb.Brain):
-    """One stage of a recipe. It checkpoints after each epoch, and resumes from the last."""
+    """One stage of a recipe. It checkpoints after each epoch, keeps the best, and resumes from the last."""
 
     def __init__(
         self,
@@ -47,8 +50,14 @@ class StageBrain(sb.Brain):
         super().__init__({"model": module}, None, hparams, run_opts, checkpointer)
 
     def on_stage_end(self, stage: sb.Stage, stage_loss: float, epoch: int) -> None:
-        self.hparams.train_logger.log_stats({"stage": self.name, "epoch": epoch}, {"loss": stage_loss})
-        self.checkpointer.save_and_keep_only()
+        rates = self.validate()
+        place = {"stage": self.name, "epoch": epoch}
+        self.hparams.train_logger.log_stats(place, {"loss": stage_loss}, rates or None)
+        error = next(iter(rates.values()), math.nan)
+        self.checkpointer.save_and_keep_only({} if math.isnan(error) else {ERROR: error}, min_keys=[ERROR])
+
+    def validate(self) -> Rates:
+        return {}
 
 
 class EmBrain(StageBrain):
@@ -81,9 +90,9 @@ class EmBrain(StageBrain):
         return torch.tensor(losses).mean()
 
     def on_stage_end(self, stage: sb.Stage, stage_loss: float, epoch: int) -> None:
-        summed = ddp_all_reduce(
-            torch.from_numpy(self.statistics).to(self.device), torch.distributed.ReduceOp.SUM
-        )
+        # NCCL sums only on the GPU, and Apple's GPUs have no float64.
+        statistics = torch.from_numpy(self.statistics).to(self.device if "cuda" in self.device else "cpu")
+        summed = ddp_all_reduce(statistics, torch.distributed.ReduceOp.SUM)
         self.holder.get_buffer("state").copy_(torch.from_numpy(self.steps.maximise(summed.cpu().numpy())))
         super().on_stage_end(stage, stage_loss, epoch)
 
@@ -99,9 +108,11 @@ class GradientBrain(StageBrain):
         name: str,
         module: torch.nn.Module,
         draw: Callable[[np.random.Generator], Any],
+        judge: Callable[[], Rates],
         hparams: dict[str, Any],
         run_opts: Any,
     ) -> None:
+        self.judge = judge
         self.draw, self.learning_rate = draw, hparams[f"{name}_learning_rate"]
         self.weight_decay = hparams[f"{name}_weight_decay"]
         self.uses_muon = hparams["muon"]
@@ -110,8 +121,14 @@ class GradientBrain(StageBrain):
         super().__init__(name, module, hparams | precision, run_opts)
 
     def train(self) -> None:
+        """Leaves the module as it was after its best epoch."""
         steps: Any = range(self.steps_per_epoch)
         self.fit(self.epochs, DataLoader(steps, batch_size=None))
+        if best := self.checkpointer.find_checkpoint(min_key=ERROR):
+            self.checkpointer.load_checkpoint(best)
+
+    def validate(self) -> Rates:
+        return self.judge()
 
     def on_fit_batch_start(self, batch: int, should_step: bool) -> None:
         done = (self.optimizer_step + 0.5) / (self.epochs.limit * self.steps_per_epoch)

@@ -31,7 +31,7 @@ class SupervectorEmbedding(nn.Module):
                 f"expected mono waveforms, and got the shape {tuple(wavs.shape)}; "
                 "set compute_features and mean_var_norm to eigenturn.speechbrain.PassThrough"
             )
-        samples = None if lengths is None else (lengths.double() * wavs.shape[1]).round()
+        samples = None if lengths is None else (lengths.cpu().double() * wavs.shape[1]).round().long()
         return self.encoder(wavs.flatten(1), samples)[:, None]
 
 

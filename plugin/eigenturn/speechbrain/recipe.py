@@ -54,6 +54,14 @@ class Recipe:
     def output(self) -> Path:
         return Path(str(self.hparams["output_folder"]))
 
+    @property
+    def store(self) -> Path:
+        return Path(str(self.hparams["save_folder"]))
+
+    @property
+    def has_default_store(self) -> bool:
+        return self.store == self.output / "save" and "save_folder" not in Outline(self.overrides).entries()
+
     def experiment(self) -> dict[str, Any]:
         """The arguments of `create_experiment_directory`, which the script must call to be copied there."""
         if sb.utils.distributed.if_main_process():

@@ -24,6 +24,7 @@ def contrastive_loss(embeddings: Tensor, voices: Tensor, sharpness: float, margi
 
 def fit_wccn(standardise: Standardise, embeddings: Tensor) -> Wccn:
     """From the differences within pairs of (n_crops, n_dimensions), with `standardise` folded in."""
-    variances, axes = torch.linalg.eigh((embeddings[::2] - embeddings[1::2]).T.cov())
-    matrix = standardise.scale[:, None] * axes * (variances / variances.mean() + WCCN_SHRINKAGE) ** -0.5
+    differences = (embeddings[::2] - embeddings[1::2]).cpu()  # Apple's GPUs have no eigh
+    variances, axes = torch.linalg.eigh(differences.T.cov())
+    matrix = standardise.scale.cpu()[:, None] * axes * (variances / variances.mean() + WCCN_SHRINKAGE) ** -0.5
     return to_numpy(Wccn(standardise.mean, matrix))

@@ -1,0 +1,120 @@
+"""A run of the train recipe: its stages, their validation, and what it leaves in the output folder."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from eigenturn.model import FILE_NAME, Model
+from eigenturn.numeric.arrays import Floats
+from eigenturn.speechbrain.brains import EmBrain, EmSteps, GradientBrain
+from eigenturn.speechbrain.hub import write_hub_folder
+from eigenturn.speechbrain.recipe import Recipe
+from eigenturn.speechbrain.training_data import TrainingData, clear_away
+from eigenturn.training.validation import Rates, Scores, Validation, is_surely_less
+
+STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "precision", "model", "batches")
+"""A gradient stage reads these, each after its name and an underscore."""
+QUICK_WHITENING = 12  # batches; enough to compare one epoch with another
+LEAST_HELD_OUT = 6  # voices; fewer cannot show what a model does with other people
+
+Part = TypeVar("Part")
+
+
+class Training:
+    """Where there is an `initial` model, a new part takes the place of its own only if it does better."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self.hparams = recipe, recipe.hparams
+        self.initial: Model | None = self.hparams["initial"]
+        self.data = TrainingData(recipe)
+        self.validation = Validation(self.data.valid, self.hparams["filterbank"])
+        self._must_gain = self.initial is not None and self.hparams["keep_only_gains"]
+        self._log(f"data: {self.data.summary()}")
+
+    def em_stage(self, name: str, steps: EmSteps, frames: list[Floats]) -> Floats:
+        return EmBrain(name, steps, frames, self.hparams, self.recipe.run_opts).train()
+
+    def gradient_stage(
+        self,
+        name: str,
+        judge: Callable[[Any], Rates] | None = None,
+        initial: Any = None,
+        fits_wccn: bool = False,
+    ) -> Any:
+        """The part from the epoch that `judge` finds best, or else the last; `initial` if it is no worse."""
+        hparams = self.hparams
+        torch.manual_seed(hparams["seed"])
+        if not hparams[f"{name}_model"] or (module := hparams[f"{name}_model"]()) is None:
+            return initial
+        if initial is not None and not hparams[f"{name}_epochs"]:
+            return initial
+        draw = hparams[f"{name}_batches"](self.data.trained_on, self.data.sounds)
+
+        def exported(batches: int) -> Any:
+            if not fits_wccn:
+                return module.export()
+            rng = np.random.default_rng(hparams["seed"])
+            return module.export(draw(rng) for _ in range(batches))
+
+        quick = min(QUICK_WHITENING, hparams["whitening_batches"])
+        validate = (lambda: judge(exported(quick))) if judge else dict
+        GradientBrain(name, module, draw, validate, hparams, self.recipe.run_opts).train()
+        part = exported(hparams["whitening_batches"])
+        if judge is None or initial is None:
+            return part
+        (measure, after), (_, before) = (next(iter(judge(own).items())) for own in (part, initial))
+        return part if self._keeps(name, after < before, measure, after, before) else initial
+
+    def better_part(self, name: str, part: Part, **others: Any) -> Part:
+        """This part of a `Model` or the initial one, whichever does better beside the `others`."""
+        if self.initial is None or part is None or getattr(self.initial, name) is None:
+            return part
+        base = replace(self.initial, **others)
+        preset = "pca" if name == "cepstral" else "default"
+        scores = [self.validation.of_model(model, preset) for model in (replace(base, **{name: part}), base)]
+        measure, errors = "DER", [own.wrong_seconds() for own in scores]
+        if name == "calibration":
+            measure, errors = "mean miscalibration", [own.surprises() for own in scores]
+        speech = max(sum(own.speech for own in scores[0].errors), 1)
+        after, before = (100 * own.sum() / speech for own in errors)
+        return part if self._keeps(name, after < before, measure, after, before) else getattr(base, name)
+
+    def finish(self, model: Model) -> None:
+        """Writes the model, or the initial one if the new one is not surely better."""
+        after, before = (self.validation.of_model(own) for own in (model, self.initial or Model.load()))
+        rival = "bundled" if self.initial is None else "initial"
+        verdict = (
+            f"On {len(after.errors)} held-out recordings the new model has {_described(after)}, "
+            f"and the {rival} one {_described(before)}."
+        )
+        if self.initial is not None:
+            if len(self.data.held_out) < LEAST_HELD_OUT:
+                objection = f"Only {len(self.data.held_out)} voices are held out, too few to show a gain"
+            else:
+                is_better = is_surely_less(after.wrong_seconds(), before.wrong_seconds())
+                objection = "" if is_better else "That is no sure gain"
+            if objection and self._must_gain:
+                model, objection = self.initial, f"{objection}, so the output is the INITIAL model, unchanged"
+            verdict += f" {objection or 'That is a gain on such audio; on other audio it may be worse'}."
+        model.save(self.recipe.output / FILE_NAME)
+        write_hub_folder(self.recipe.output / "hub", model, self.initial, self.data.summary(), verdict)
+        if self.recipe.has_default_store:
+            clear_away(self.recipe.store)
+        self._log(verdict)
+
+    def _keeps(self, name: str, is_better: bool, measure: str, after: float, before: float) -> bool:
+        keeps = is_better or not self._must_gain
+        kept = "new" if keeps else "initial"
+        self._log(f"{name}: {measure} {after:.2f}, and initially {before:.2f}; the {kept} one is kept")
+        return keeps
+
+    def _log(self, line: str) -> None:
+        self.hparams["train_logger"].log_stats({"summary": line})
+
+
+def _described(scores: Scores) -> str:
+    rates = scores.rates()
+    return f"DER {rates['DER'] or 0:.1f} (SER {rates['SER'] or 0:.1f})"

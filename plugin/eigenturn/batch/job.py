@@ -15,7 +15,7 @@ from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.hints import NO_HINTS, Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
-from eigenturn.formats.writers import Format
+from eigenturn.formats.writers import Format, render
 from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
@@ -94,6 +94,7 @@ class Rendering:
     """The result in each of these formats."""
 
     formats: tuple[Format, ...] = field(repr=False)
+    is_indexed: bool = False  # whether a report will lie in a folder with an index
 
     def outputs(self, recording: Recording) -> dict[str, Path]:
         return {format.ending: output_name(recording, format.ending) for format in self.formats}
@@ -103,7 +104,8 @@ class Rendering:
 
     def __call__(self, task: Task, audio: Audio, diarize: Diarize) -> Outcome:
         result = diarize(audio, task)
-        return Outcome(Facts.of(result), {own.ending: result.render(own).encode() for own in self.formats})
+        files = {own.ending: render(result, own, self.is_indexed).encode() for own in self.formats}
+        return Outcome(Facts.of(result), files)
 
 
 @dataclass(frozen=True)

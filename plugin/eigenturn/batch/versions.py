@@ -16,7 +16,7 @@ PACKAGE = Path(__file__).parent.parent
 @cache
 def release() -> str:
     """The version and a digest of the code, since two checkouts of one version may give different results."""
-    files = sorted(path for pattern in ("*.py", "*.html") for path in PACKAGE.rglob(pattern))
+    files = sorted(path for pattern in ("*.py", "*.html", "*.css", "*.js") for path in PACKAGE.rglob(pattern))
     return f"{__version__}+{digest(b''.join(path.read_bytes() for path in files))[:8]}"
 
 

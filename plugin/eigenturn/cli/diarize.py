@@ -52,7 +52,7 @@ def diarize(
     formats = list(dict.fromkeys(formats or ([Format.RTTM] if output_dir or not sys.stdout.isatty() else [])))
     if len(formats) > 1 and not output_dir:
         raise EigenturnError("several formats need an --output-dir")
-    product = Rendering(tuple(formats)) if formats else None
+    product = Rendering(tuple(formats), is_indexed=bool(output_dir)) if formats else None
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
     with open_batch(
         inputs, Terminal(), product, gate=gate, jobs=jobs, scheduler=scheduler, **diarizing.keywords()

@@ -14,27 +14,31 @@ import numpy as np
 
 from eigenturn.audio import Microphones, open_audio
 from eigenturn.audio.samples import as_frame
+from eigenturn.formats.report_data import editor_data
 from eigenturn.numeric.arrays import TINY
 from eigenturn.turns import Seconds
 
 if TYPE_CHECKING:
     from eigenturn.result import Diarization, Projection
 
-LOW_CONFIDENCE = 0.8  # of a turn
+TEMPLATES = Path(__file__).parent / "templates"
 LONGEST_EMBEDDED = 3 * 3600  # seconds; browsers choke on more
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#7a5cc7", "#b8860b", "#56b4e9", "#6b6b6b")
+SMALL_ERROR, LARGE_ERROR = 0.03, 0.1  # shares of the speech
+SURE_COUNT, UNSURE_COUNT = 0.9, 0.5  # probabilities
 
 
-def report_page(result: "Diarization") -> str:
-    talk = dict.fromkeys(result.speakers, 0.0)
-    for turn in result.turns:
-        talk[turn.speaker] += turn.duration
+def report_page(result: "Diarization", is_indexed: bool = False) -> str:
+    """`is_indexed` says that it will lie in an output folder, so that it can link to the index."""
+    tone, headline = _verdict(result)
     return _template("report.html").render(
-        **result.to_dict(),
-        talk=talk,
-        colours={speaker: COLOURS[index % len(COLOURS)] for index, speaker in enumerate(talk)},
-        uncertain=[t for t in result.turns if t.confidence is not None and t.confidence < LOW_CONFIDENCE],
-        low_confidence=LOW_CONFIDENCE,
+        result=result,
+        speakers=result.speakers,
+        conversation=result.conversation,
+        tone=tone,
+        headline=headline,
+        data=editor_data(result),
+        modules=_modules(),
+        is_indexed=is_indexed,
         is_embedded=result.duration <= LONGEST_EMBEDDED,
         plots=result.projection and _plots(result.projection),
         audio=result.source and _audio_address(result.source, result.channels.used, result.duration),
@@ -43,6 +47,22 @@ def report_page(result: "Diarization") -> str:
 
 def index_page(rows: Sequence[Mapping[str, Any]]) -> str:
     return _template("index.html").render(rows=rows)
+
+
+def _verdict(result: "Diarization") -> tuple[str, str]:
+    """A tone and a headline. The best needs all three estimates: each is blind to some faults."""
+    confidence = result.confidence
+    error, missed, count = confidence.expected_error, confidence.expected_missed, confidence.count_probability
+    worst = max(error or 0, missed or 0)
+    if not result.turns:
+        return "poor" if confidence.doubts else "fair", "No speech was found"
+    if confidence.doubts or worst > LARGE_ERROR or (count is not None and count < UNSURE_COUNT):
+        return "poor", "Uncertain: check it before you rely on it"
+    if error is None:
+        return "fair", "Not judged: check it before you rely on it"
+    if worst < SMALL_ERROR and missed is not None and count is not None and count >= SURE_COUNT:
+        return "good", "Likely right"
+    return "fair", "Probably right for the most part"
 
 
 def _plots(projection: "Projection") -> dict[str, Any]:
@@ -69,7 +89,18 @@ def _audio_address(source: Path | Microphones, channels: Sequence[int], duration
         for block in audio.only(channels).blocks(rate):
             container.mux(stream.encode(as_frame(block.clip(-1, 1), rate)))
         container.mux(stream.encode(None))
-    return "data:audio/mpeg;base64," + base64.b64encode(content.getvalue()).decode()
+    return _data_address("audio/mpeg", content.getvalue())
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """The address of each script, for an import map: by it they import each other within the one page."""
+    scripts = sorted(TEMPLATES.glob("scripts/*.js"))
+    return {path.stem: _data_address("text/javascript", path.read_bytes()) for path in scripts}
+
+
+def _data_address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def _link(path: str) -> str:
@@ -81,11 +112,28 @@ def _clock(seconds: Seconds) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{whole:02}" if minutes >= 60 else f"{minutes}:{whole:02}"
 
 
+def _percent(share: float) -> str:
+    if share < 0.01:
+        return "under 1%"
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def _sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
 @cache
 def _template(name: str) -> Any:
     import jinja2  # only reports need it, and it is slow to import
 
-    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    loader = jinja2.FileSystemLoader(TEMPLATES)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"clock": _clock, "link": _link}
+    environment.filters |= {
+        "clock": _clock,
+        "link": _link,
+        "percent": _percent,
+        "ratio": "{:.2f}".format,
+        "sentence": _sentence,
+    }
+    environment.globals["source"] = cache(lambda name: (TEMPLATES / name).read_text("utf-8"))
     return environment.get_template(name)

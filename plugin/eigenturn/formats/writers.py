@@ -29,7 +29,7 @@ class Format(StrEnum):
         return {Format.TEXTGRID: ".TextGrid", Format.AUDACITY: ".txt"}.get(self, f".{self}")
 
 
-def render(result: "Diarization", format: Format | str) -> str:
+def render(result: "Diarization", format: Format | str, is_indexed: bool = False) -> str:
     # Subtitles show one speaker at a time.
     turns = result.exclusive_turns if format in (Format.SRT, Format.VTT) else result.turns
     match format:
@@ -48,7 +48,7 @@ def render(result: "Diarization", format: Format | str) -> str:
         case Format.AUDACITY:
             return labels.audacity(turns)
         case Format.HTML:
-            return report_page(result)
+            return report_page(result, is_indexed)
     raise EigenturnError(f"{format}: not a format; there are {', '.join(Format)}")
 
 

@@ -1,0 +1,80 @@
+// The few questions with the most at stake: the seconds of speech that are expected to have the wrong speaker.
+
+import { askSpeaker, confirm, isUnnamed, keepApart, merge } from "actions";
+import { clipButton } from "clips";
+import { byId, clock, html, length, refill } from "dom";
+import { duration, isUncertain, sum, typicalClip } from "labelling";
+import { history, selection, show } from "state";
+
+const SHOWN = 3;
+const LEAST_STAKE = 0.5; // seconds
+const UNKNOWN_CONFIDENCE = 0.5;
+
+function stakeOf(turn) {
+  return turn.checked || turn.merged ? 0 : duration(turn) * (1 - (turn.confidence ?? UNKNOWN_CONFIDENCE));
+}
+
+/** Is a speaker the same person as the nearest voice among those who talk more? */
+function aboutSpeaker(speaker, labelling) {
+  if (speaker.nearest === null) return [];
+  const other = labelling.successor(speaker.nearest);
+  const areSettled = labelling.areApart(speaker, other) || !(isUnnamed(speaker) || isUnnamed(other));
+  if (other === speaker || !other.turns || areSettled) return [];
+  return {
+    stake: sum(speaker.turns, stakeOf),
+    words: "Are these two the same person?",
+    extent: `${length(speaker.talkTime)} of speech`,
+    labels: [speaker.name, other.name],
+    clips: () => [typicalClip(speaker.turns), typicalClip(other.turns)],
+    yes: () => (isUnnamed(speaker) ? merge(speaker, other) : merge(other, speaker)),
+    no: () => keepApart(speaker, other),
+  };
+}
+
+/** Is a turn by the same person as its speaker's other turns? */
+function aboutTurn(turn) {
+  if (!isUncertain(turn) || turn.speaker.turns.length < 2) return [];
+  return {
+    stake: stakeOf(turn),
+    words: "Is this turn labelled right?",
+    extent: "one turn",
+    labels: ["This turn", turn.speaker.name],
+    clips: () => [turn, typicalClip(turn.speaker.turns.filter(other => other !== turn))],
+    yes: () => confirm(turn),
+    no: () => askSpeaker(turn),
+  };
+}
+
+export function questions() {
+  const { labelling } = history;
+  return [...labelling.speakers.flatMap(speaker => aboutSpeaker(speaker, labelling)), ...labelling.turns.flatMap(aboutTurn)]
+    .filter(question => question.stake >= LEAST_STAKE)
+    .sort((a, b) => b.stake - a.stake)
+    .slice(0, SHOWN);
+}
+
+export function playClipOfFirst(index) {
+  const [first] = questions();
+  if (first) selection.play(first.clips()[index]);
+}
+
+function card(question, place) {
+  const key = letter => place === 0 && html("kbd", { "aria-hidden": true }, letter);
+  const clips = question.clips().map((clip, index) => {
+    const label = html("span", { class: "name" }, question.labels[index]);
+    const detail = html("small", {}, `${clock(clip.start)} · ${length(duration(clip))}`);
+    return clipButton(clip, label, detail, key("AB"[index]));
+  });
+  const answers = [
+    html("button", { onclick: question.yes }, "Yes", key("Y")),
+    html("button", { onclick: question.no }, "No", key("N")),
+    html("small", {}, `Decides ${question.extent}`),
+  ];
+  return html("li", { class: "card" }, html("h3", {}, question.words), ...clips, html("div", { class: "row" }, ...answers));
+}
+
+show(() => {
+  const cards = questions().map(card);
+  refill(byId("questions"), cards);
+  byId("no-questions").hidden = cards.length > 0;
+}, history);

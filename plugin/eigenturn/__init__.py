@@ -11,10 +11,22 @@ from eigenturn.turns import Turn
 
 if TYPE_CHECKING:
     from eigenturn.exporting import export
+    from eigenturn.labelling import label, label_folder
 
 __version__ = "0.1.0"
-__all__ = ["Confidence", "Diarization", "EigenturnError", "Stream", "Turn", "diarize", "export"]
-_LAZY = {"export": "exporting"}  # so that diarizing starts without the batch code
+__all__ = [
+    "Confidence",
+    "Diarization",
+    "EigenturnError",
+    "Stream",
+    "Turn",
+    "diarize",
+    "export",
+    "label",
+    "label_folder",
+]
+# Imported when they are used, so that diarizing starts without the batch code.
+_LAZY = {"export": "exporting", "label": "labelling", "label_folder": "labelling"}
 
 
 def __getattr__(name: str) -> Any:

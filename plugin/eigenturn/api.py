@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from eigenturn.audio import AudioSource, Channels, Microphones, channel_names_of, open_audio, uri_of
+from eigenturn.audio import Audio, AudioSource, Channels, Microphones, channel_names_of, open_audio, uri_of
+from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.hints import Hint, Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
@@ -15,6 +16,9 @@ from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.result import Diarization
 from eigenturn.turns import MAX_SPEAKERS, Region, SpeakerCount, Turn
+
+if TYPE_CHECKING:
+    from eigenturn.formats.transcripts.parts import Transcript
 
 Speech: TypeAlias = str | os.PathLike[str] | Iterable[Region | Turn]
 Turns: TypeAlias = str | os.PathLike[str] | Iterable[Turn]
@@ -38,6 +42,7 @@ def diarize(
     microphones: bool = False,
     turns: Turns | None = None,
     hints: str | os.PathLike[str] | Iterable[Hint] | None = None,
+    transcript: "Transcript | None" = None,
 ) -> Diarization:
     """Find who spoke when.
 
@@ -63,6 +68,7 @@ def diarize(
         turns: Who spoke when, in place of diarizing: an RTTM file, a folder of them, or turns.
         hints: A few seconds of some or all speakers, whose names they take: an RTTM or Audacity label
             file, a folder of them, turns, or (start, end, name) triples.
+        transcript: Given by `label`. Its names act as hints.
 
     Raises:
         EigenturnError: The audio or an option cannot be used.
@@ -89,10 +95,23 @@ def diarize(
         warnings += files.without_hints()
     with open_audio(audio, sample_rate, channels, channel_names_of(channel_names, channels)) as opened:
         if turns is None:
-            result = diarizer(opened, uri, count, regions, Hints.of(hints or ()))
+            all_hints = with_names(Hints.of(hints or ()), transcript, opened, diarizer, count)
+            result = diarizer(opened, uri, count, regions, all_hints)
         else:
             result = diarizer.judge(opened, uri, list(turns), regions)
-    return replace(result, warnings=(*warnings, *result.warnings), source=source)
+    return replace(result, warnings=(*warnings, *result.warnings), source=source, sound_start=opened.start)
+
+
+def with_names(
+    hints: Hints, transcript: "Transcript | None", audio: Audio, diarizer: Diarizer, count: SpeakerCount
+) -> Hints:
+    """A transcript's names were not asked for as hints, so they give way to the preset and the count."""
+    if transcript is None or not diarizer.method.obeys_hints:
+        return hints
+    from eigenturn.formats.transcripts.parts import named_turns  # diarizing starts without the readers
+
+    joint = Hints.of([*hints.turns, *named_turns(transcript, audio.start)])
+    return joint if len(joint.names) <= min(count.most or MAX_SPEAKERS, MAX_SPEAKERS) else hints
 
 
 def check_given_turns(count: SpeakerCount, hints: object) -> None:

@@ -91,6 +91,7 @@ class Diarization:
     speaker_embeddings: dict[str, Floats] = field(default_factory=dict, compare=False, repr=False)
     projection: Projection | None = field(default=None, compare=False, repr=False)
     source: Path | Microphones | None = field(default=None, compare=False, repr=False)  # what was diarized
+    sound_start: Seconds = field(default=0.0, compare=False, repr=False)  # in a video, after the picture
     exclusive_turns: tuple[Turn, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -118,6 +118,7 @@ def test_json_counts_from_a_films_sound_and_subtitles_from_its_picture(tmp_path,
     [
         ("a.json", "b.VTT", [], "WEBVTT"),
         ("a.json", "b", [], "{"),
+        ("a.json", "b.txt", [], "[00:00:03] SPEAKER_00: So 12\n"),
         ("a.json", "b.txt", ["--format", "vtt"], "WEBVTT"),
         ("a.whisper", "b.whisper", [], "{"),
     ],
@@ -130,7 +131,7 @@ def test_the_ending_picks_the_format(tmp_path, name, output, options, start):
 @pytest.mark.parametrize(
     ("name", "output", "options", "cause"),
     [
-        ("a.json", "b.txt", [], "must be .json or .srt or .vtt"),
+        ("a.json", "b.doc", [], "must be .json or .srt or .vtt or .txt or .md"),
         ("a.json", "b.srt", ["--format", "json"], "the ending says srt"),
         ("a.srt", "b.ass", [], "must be .srt"),
         ("a.srt", "b.json", [], "only JSON can be turned"),

@@ -24,6 +24,7 @@ class Recording:
     id: str
     given: Path
     microphones: Microphones | None = None
+    transcript: Path | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:

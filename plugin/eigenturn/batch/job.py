@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from eigenturn.api import with_names
 from eigenturn.audio import Audio, Channels, Microphones, check_channels, open_audio
 from eigenturn.batch.inputs import Recording
 from eigenturn.batch.layout import output_name
@@ -22,6 +23,9 @@ from eigenturn.presets import config_file, load_diarizer, preset_names
 from eigenturn.result import Confidence, Diarization
 from eigenturn.turns import Region, Seconds, SpeakerCount, Turn
 
+if TYPE_CHECKING:
+    from eigenturn.formats.transcripts.parts import Transcript
+
 
 @dataclass(frozen=True)
 class Task:
@@ -34,6 +38,7 @@ class Task:
     hints: Hints = NO_HINTS
     companion: Path | None = None  # as the job's product names it
     microphones: Microphones | None = field(default=None, repr=False)
+    transcript: "Transcript | None" = None  # whose names act as hints
 
     @property
     def source(self) -> Path | Microphones:
@@ -169,7 +174,8 @@ class Job:
     def _diarize(self, audio: Audio, task: Task) -> Diarization:
         diarizer = self.diarizer()
         if task.judged is None:
-            result = diarizer(audio, task.uri, self.count, task.regions, task.hints)
+            hints = with_names(task.hints, task.transcript, audio, diarizer, self.count)
+            result = diarizer(audio, task.uri, self.count, task.regions, hints)
         else:
             result = diarizer.judge(audio, task.uri, task.judged, task.regions)
-        return replace(result, source=task.source)
+        return replace(result, source=task.source, sound_start=audio.start)

@@ -1,63 +1,85 @@
 """`eigenturn label`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eigenturn.audio import open_audio, uri_of
 from eigenturn.cli import options
+from eigenturn.cli.batches import Terminal
 from eigenturn.cli.terminal import complain, emit
+from eigenturn.errors import EigenturnError
 from eigenturn.formats.outputs import OutputFolder
+from eigenturn.formats.text import verbatim_bytes
 from eigenturn.formats.transcript_format import TranscriptFormat
-from eigenturn.presets import load_diarizer, model_warnings
-from eigenturn.turns import SpeakerCount
 
 
+@options.diarizes
 def label(
-    audio: Annotated[Path, typer.Argument(readable=False, help="An audio or video file.")],
-    transcript: Annotated[Path, typer.Argument(readable=False, help="Its SRT, WebVTT or Whisper JSON file.")],
+    audio: Annotated[Path, typer.Argument(readable=False, help="An audio or video file, or a folder.")],
+    transcript: Annotated[
+        Path, typer.Argument(readable=False, help="Its SRT, WebVTT or Whisper JSON file, or a folder.")
+    ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write, in place of standard output.")
+        Path | None,
+        typer.Option("--output", "--output-dir", "-o", help="The file to write, or a folder for several."),
     ] = None,
-    format: Annotated[
-        TranscriptFormat | None,
-        typer.Option(help="JSON can also become subtitles. By default, what the output's ending says."),
+    formats: Annotated[
+        list[TranscriptFormat] | None,
+        typer.Option("--format", help="txt and md are to read. By default, as the output's ending says."),
     ] = None,
-    config: options.Config = "default",
-    model: options.ModelPath = None,
-    num_speakers: options.NumSpeakers = None,
-    min_speakers: options.MinSpeakers = None,
-    max_speakers: options.MaxSpeakers = None,
-    embedding: options.Embedding = None,
-    channels: options.Channels = "auto",
-    overwrite: options.Overwrite = False,
+    *,
+    diarizing: options.Diarizing,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Redo = False,
 ) -> None:
     """Put speakers on a transcript, word by word where it has word times."""
-    from eigenturn.formats import transcripts  # here, so that the other commands start without it
+    formats = list(dict.fromkeys(formats or []))
+    if not output and (transcript.is_dir() or len(formats) > 1):
+        raise EigenturnError("a folder of transcripts, or several formats, need an --output folder")
+    if output and transcript.is_dir():
+        from eigenturn.labelling import label_folder  # here, so that the other commands start without it
 
-    count = SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-    text = transcripts.read_transcript(transcript)
-    format = transcripts.output_format(text, output, format)
-    folder = OutputFolder(output.parent, overwrite) if output else None
-    if folder and output:
-        folder.check(Path(output.name))
-
-    diarizer = load_diarizer(config, model, embedding)
-    for warning in model_warnings(config, model, None):
-        complain(warning)
-    with open_audio(audio, channels=options.channel_choice(channels)) as opened:
-        result = diarizer(opened, uri_of(audio), count, None)
-    for warning in result.warnings:
-        complain(f"{audio}: {warning}")
-    for warning in transcripts.add_speakers(text, result.exclusive_turns, result.duration, opened.start):
-        complain(f"{transcript}: {warning}")
-
-    content = transcripts.render(text, format)
-    if folder and output:
-        folder.write(Path(output.name), content)
-    elif sys.stdout.isatty():
-        emit(content.decode(errors="replace").encode())  # a terminal gets text, not an old encoding's bytes
+        keywords = diarizing.keywords() | {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite}
+        label_folder(audio, transcript, output, formats=formats, reporter=Terminal(), **keywords)
     else:
-        emit(content)
+        _label_one(audio, transcript, output, formats, diarizing, overwrite)
+
+
+def _label_one(
+    audio: Path,
+    transcript: Path,
+    output: Path | None,
+    formats: Sequence[TranscriptFormat],
+    diarizing: options.Diarizing,
+    overwrite: bool,
+) -> None:
+    from eigenturn import labelling
+    from eigenturn.formats.transcripts import BY_ENDING, output_format, read_transcript
+
+    text = read_transcript(transcript)
+    asked = formats[0] if formats else None
+    if output and (output.is_dir() or (len(formats) > 1 and output.suffix.lower() not in BY_ENDING)):
+        files = {output / f"{transcript.stem}.{own}": own for own in formats or [text.format]}
+    elif len(formats) > 1:
+        raise EigenturnError(f"{output}: several formats need a folder, not a file")
+    else:
+        files = {output: output_format(text, output, asked)} if output else {}
+    for own in formats:  # whatever can be refused is, before the work
+        output_format(text, None, own)
+    for path in files:
+        OutputFolder(path.parent, overwrite).check(Path(path.name))
+
+    labelled = labelling.label(audio, text, **diarizing.keywords())
+    for source, warnings in ((audio, labelled.diarization.warnings), (transcript, labelled.warnings)):
+        for warning in warnings:
+            complain(f"{source}: {warning}")
+    for path, format in files.items():
+        labelled.write(path, format, overwrite=overwrite)
+    if not output:
+        content = verbatim_bytes(labelled.render(asked))
+        # A terminal gets text, not an old encoding's bytes.
+        emit(content.decode(errors="replace").encode() if sys.stdout.isatty() else content)

@@ -7,3 +7,5 @@ class TranscriptFormat(StrEnum):
     SRT = "srt"
     VTT = "vtt"
     JSON = "json"
+    TXT = "txt"
+    MD = "md"

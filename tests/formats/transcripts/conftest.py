@@ -4,6 +4,7 @@ import pysubs2
 import pytest
 
 from eigenturn import Turn
+from eigenturn.formats.text import verbatim_bytes
 from eigenturn.formats.transcripts import add_speakers, read_transcript, render
 
 CHANGE_AT_20 = [Turn(0.5, 19.8, "SPEAKER_00"), Turn(20.2, 39.5, "SPEAKER_01")]
@@ -18,7 +19,7 @@ def label(tmp_path):
         (tmp_path / "transcript").write_bytes(text if isinstance(text, bytes) else text.encode())
         transcript = read_transcript(tmp_path / "transcript")
         add_speakers(transcript, turns, duration=1000)
-        output = render(transcript, format or transcript.format)
+        output = verbatim_bytes(render(transcript, format or transcript.format))
         if isinstance(content, bytes):
             return output
         return output.decode() if format or isinstance(content, str) else json.loads(output)

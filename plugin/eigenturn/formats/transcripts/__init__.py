@@ -4,26 +4,28 @@ A reader turns the file into `Segment`s and remembers where each came from. `ass
 their speakers, whatever the format. The reader then inserts those into the text that it read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from eigenturn.errors import EigenturnError
-from eigenturn.formats.text import read_verbatim, verbatim_bytes
+from eigenturn.errors import EigenturnError, chosen
+from eigenturn.formats.text import read_verbatim
 from eigenturn.formats.transcript_format import TranscriptFormat
-from eigenturn.formats.transcripts import cues
+from eigenturn.formats.transcripts import cues, paragraphs
 from eigenturn.formats.transcripts.attribution import assign_speakers
 from eigenturn.formats.transcripts.json_source import looks_like_json
 from eigenturn.formats.transcripts.parts import Transcript, all_parts
 from eigenturn.formats.transcripts.subtitles import Subtitles
 from eigenturn.formats.transcripts.whisper import WhisperJson
-from eigenturn.turns import Seconds, Turn
+from eigenturn.turns import Seconds, Turn, is_numbered
 
 # The fullest JSON that whisper.cpp writes for 48 hours of speech has about 170 MB and 2 million objects.
 MAX_MEGABYTES = 250
 MAX_ITEMS = 5_000_000
 SLACK = 30  # seconds; Whisper's last words may be placed anywhere in its last window
 
-CONVERTERS = {TranscriptFormat.SRT: cues.srt, TranscriptFormat.VTT: cues.vtt}
+READABLE = {TranscriptFormat.TXT: paragraphs.txt, TranscriptFormat.MD: paragraphs.md}
+CONVERTERS = {TranscriptFormat.SRT: cues.srt, TranscriptFormat.VTT: cues.vtt} | READABLE
+BY_ENDING = {f".{format}": format for format in TranscriptFormat}
 
 
 def read_transcript(path: Path) -> Transcript:
@@ -38,26 +40,28 @@ def read_transcript(path: Path) -> Transcript:
     return Subtitles(text, path)
 
 
-def output_format(
-    transcript: Transcript, output: Path | None, asked: TranscriptFormat | None
-) -> TranscriptFormat:
+def output_format(transcript: Transcript, output: Path | None, asked: str | None) -> TranscriptFormat:
     """The one asked for, or else what the output's ending says, or else the transcript's own."""
-    possible = [transcript.format]
-    if transcript.format == TranscriptFormat.JSON:  # subtitles would lose their styles and positions
-        possible += CONVERTERS
+    # Subtitles would lose their styles and positions in the other kind.
+    possible = [transcript.format, *(CONVERTERS if transcript.format == TranscriptFormat.JSON else READABLE)]
     ending = output.suffix.lower() if output else ""
-    by_ending = {f".{format}": format for format in TranscriptFormat}
-    if asked and by_ending.get(ending, asked) != asked:
-        raise EigenturnError(f"{output}: the ending says {by_ending[ending]}, but --format says {asked}")
-    if not asked and ending not in ("", transcript.path.suffix.lower(), *by_ending):
+    if asked and ending != ".txt" and BY_ENDING.get(ending, asked) != asked:  # any of them is text
+        raise EigenturnError(f"{output}: the ending says {BY_ENDING[ending]}, but --format says {asked}")
+    if not asked and ending not in ("", transcript.path.suffix.lower(), *BY_ENDING):
         endings = " or ".join(f".{format}" for format in possible)
         raise EigenturnError(f"{output}: the ending must be {endings}; for another, pass --format")
-    format = asked or by_ending.get(ending, transcript.format)
+    (format,) = chosen(TranscriptFormat, asked or BY_ENDING.get(ending, transcript.format))
     if format not in possible:
         raise EigenturnError(
             f"{transcript.path}: is {transcript.format}, and only JSON can be turned into {format}"
         )
     return format
+
+
+def lacks_names(transcript: Transcript, speakers: Iterable[str]) -> bool:
+    """Whether any of them has a name, not a number, that is not in the transcript."""
+    known = {part.speaker for part in all_parts(transcript.segments)}
+    return any(not is_numbered(speaker) and speaker not in known for speaker in speakers)
 
 
 def add_speakers(
@@ -88,10 +92,8 @@ def add_speakers(
     return []
 
 
-def render(transcript: Transcript, format: TranscriptFormat) -> bytes:
-    if format == transcript.format:
-        return verbatim_bytes(transcript.labelled())
-    return verbatim_bytes(CONVERTERS[format](transcript.segments))
+def render(transcript: Transcript, format: TranscriptFormat) -> str:
+    return transcript.labelled() if format == transcript.format else CONVERTERS[format](transcript.segments)
 
 
 def _check_count(count: int, items: str, path: Path) -> None:

@@ -129,8 +129,9 @@ def _in_own_numbering(matches: dict[Part, Match]) -> dict[Part, Match]:
     labels = {
         speaker: votes[speaker].most_common(1)[0][0] if speaker in votes else next(free)
         for speaker in dict.fromkeys(match.speaker for match in matches.values())
+        if NUMBERED.fullmatch(speaker)
     }
-    return {part: replace(match, speaker=labels[match.speaker]) for part, match in matches.items()}
+    return {part: replace(m, speaker=labels.get(m.speaker, m.speaker)) for part, m in matches.items()}
 
 
 def _assign_words(words: Sequence[Part], matches: Mapping[Part, Match]) -> None:

@@ -15,13 +15,13 @@ INSTANT_CUE = 1.0  # seconds for a cue that has no duration, which players would
 
 def srt(segments: Sequence[Segment]) -> str:
     return labels.srt(
-        (cue.start, cue.end, srt_label(cue.speaker) + labels.srt_text(cue.text)) for cue in _cues(segments)
+        (cue.start, cue.end, srt_label(cue.speaker) + labels.srt_text(cue.text)) for cue in cues_of(segments)
     )
 
 
 def vtt(segments: Sequence[Segment]) -> str:
     return labels.vtt(
-        (cue.start, cue.end, voice_tag(cue.speaker) + labels.vtt_text(cue.text)) for cue in _cues(segments)
+        (cue.start, cue.end, voice_tag(cue.speaker) + labels.vtt_text(cue.text)) for cue in cues_of(segments)
     )
 
 
@@ -36,7 +36,7 @@ def _by_speaker(segment: Segment) -> list[Sequence[Part]]:
     return runs if len(runs) > 1 and spell_its_text and not was_renamed else [[segment]]
 
 
-def _cues(segments: Sequence[Segment]) -> Iterator[Part]:
+def cues_of(segments: Sequence[Segment]) -> Iterator[Part]:
     for segment in segments:
         for run in _by_speaker(segment):
             for parts in _short_enough(run) if segment.is_word_list else [run]:

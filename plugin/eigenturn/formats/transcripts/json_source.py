@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from eigenturn.errors import EigenturnError, blaming
+from eigenturn.turns import is_numbered
 
 Entry: TypeAlias = dict[str, Any]
 
@@ -14,7 +15,7 @@ START = re.compile(r"\ufeff?\s*+(?:\{|\[\s*+[\[{\]])")
 VALUE = re.compile(r"[^\s\ufeff]")
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 # Strings are matched so that the braces inside them are passed over.
-TOKEN = re.compile(rf'"speaker"\s*:\s*(?P<vacant>null|"")|{STRING}|[{{}}]')
+TOKEN = re.compile(rf'"speaker"\s*:\s*(?P<label>null|{STRING})|{STRING}|[{{}}]')
 FIRST_KEY = re.compile(rf"\{{(?P<indent>\s*){STRING}(?P<colon>\s*:\s*)")
 
 
@@ -42,15 +43,17 @@ class JsonSource:
                 self.values.append(value)
 
     def with_speakers(self, speakers: Iterable[tuple[Entry, str | None]]) -> str:
-        """The text, in which each of these objects has a `speaker`. A name that is there stays."""
+        """The text, in which each of these objects has a `speaker`. A name stays, but a number may not."""
         by_id = {id(entry): speaker for entry, speaker in speakers if speaker}
         edits = []
-        for entry, (opening, closing, vacancy) in zip(self._objects, self._places(), strict=True):
+        for entry, (opening, closing, label) in zip(self._objects, self._places(), strict=True):
             if id(entry) not in by_id:
                 continue
             name = json.dumps(by_id[id(entry)])
-            if vacancy:
-                edits.append((*vacancy, name))
+            if label:
+                old = entry["speaker"]
+                if not old or (is_numbered(str(old)) and old != by_id[id(entry)]):
+                    edits.append((*label, name))
             elif "speaker" not in entry and (style := FIRST_KEY.match(self._text, opening)):
                 place = closing
                 while self._text[place - 1].isspace():
@@ -70,14 +73,14 @@ class JsonSource:
         return entry
 
     def _places(self) -> Iterator[tuple[int, int, tuple[int, int] | None]]:
-        """Each object's braces, and the span of its `speaker` if that is empty, as the objects close."""
+        """Each object's braces, and the span of its `speaker` if text or null, as the objects close."""
         openings: list[int] = []
-        vacancies = {}
+        labels = {}
         for token in TOKEN.finditer(self._text):
-            if token["vacant"]:
-                vacancies[openings[-1]] = token.span("vacant")
+            if token["label"]:
+                labels[openings[-1]] = token.span("label")
             elif token[0] == "{":
                 openings.append(token.start())
             elif token[0] == "}":
                 opening = openings.pop()
-                yield opening, token.start(), vacancies.get(opening)
+                yield opening, token.start(), labels.get(opening)

@@ -4,10 +4,11 @@ import html
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import groupby
 
 from eigenturn.formats import labels
+from eigenturn.turns import is_numbered
 
 TIME = r"(?:\d{1,4}:\d{1,2}:\d{1,2}(?:[.,:]\d{1,9})?|\d{1,4}:\d{1,2}(?:[.,]\d{1,9})?)"
 WORD_TIME = re.compile(rf"<({TIME})>")
@@ -16,11 +17,13 @@ OVERRIDE = r"\{\\[^{}]*\}"  # from SubStation Alpha, such as {\an8} for the top 
 MARKUP = re.compile(rf"({TAG}|<{TIME}>|{OVERRIDE})")
 LEAD = re.compile(rf"(?:\s|{OVERRIDE})*+")  # players honour a position only at the very start
 
+NEW_SPEAKER = re.compile(r"[-–—](?!\d)|>>|&gt;&gt;")  # how a line of dialogue, or of live captions, begins
 VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]+)>")
 # As whisper.cpp, WhisperX and we write it.
 NUMBERED_NAME = re.compile(r"\((speaker [\d?])\)|\[?(speaker[ _]?\d+)\]?:", re.IGNORECASE)
 NAME = re.compile(r"(?:>>|&gt;&gt;|-)? ?([^:\uff1a]{1,60})(?::(?:\s|$)|\uff1a)")
 LONGEST_NAME = 4  # words
+WORD_JOINER = "\u2060"  # with which we break up what looks like markup in SRT
 
 
 def plain(text: str) -> str:
@@ -47,6 +50,7 @@ def names_in(cues: Sequence[str]) -> list[str | None]:
 
     Zoom and subtitlers write `Ada: `, but people also say `Note: `. So what stands before a colon is a name
     only if most cues begin that way, or if it looks like one and is in capitals or comes again.
+    Someone who names just each speaker's first cue begins with the first of all.
     """
     texts = [plain(cue) for cue in cues]
     prefixes = {text: match[1] for text in texts if (match := NAME.match(text))}
@@ -54,21 +58,44 @@ def names_in(cues: Sequence[str]) -> list[str | None]:
     n_texts = len(set(texts))
     n_likely = sum(_looks_like_a_name(prefix) or uses[prefix] > 1 for prefix in prefixes.values())
     is_the_rule = len(prefixes) == n_texts or (2 * len(prefixes) > n_texts and n_likely > 1)
+    likely = [text for text, prefix in prefixes.items() if _looks_like_a_name(prefix)]
+    are_introduced = len(likely) > 1 and likely[0] == texts[0]
 
     def name(cue: str, text: str) -> str | None:
         if voice := VOICE.search(cue):
-            return html.unescape(voice[1].strip())
+            return voice_name(voice)
         if numbered := NUMBERED_NAME.match(text):
             return numbered[1] or numbered[2]
         if (prefix := prefixes.get(text)) is None:
             return None
         if _looks_like_a_name(prefix):
-            is_name = is_the_rule or uses[prefix] > 1 or prefix.isupper() or prefix.startswith("[")
+            is_marked = prefix.isupper() or prefix.startswith("[")
+            is_name = is_the_rule or are_introduced or uses[prefix] > 1 or is_marked
         else:
             is_name = is_the_rule and len(prefixes) > 1
         return prefix.strip("[]") if is_name else None
 
     return [name(cue, text) for cue, text in zip(cues, texts, strict=True)]
+
+
+def voice_name(tag: re.Match[str]) -> str:
+    return html.unescape(tag[1].strip())
+
+
+def as_voice(line: str, names: Container[str | None]) -> str:
+    """A line of a named cue, in which a name at the start has become a voice tag."""
+    text = plain(line)
+    if not VOICE.search(line) and (prefix := NUMBERED_NAME.match(text) or NAME.match(text)):
+        name = next(filter(None, prefix.groups())).strip("[]")
+        rest = text[prefix.end() :].lstrip()
+        if name in names or is_numbered(name) or name.isupper() or NEW_SPEAKER.match(rest):
+            return voice_tag(name.replace(WORD_JOINER, "")) + rest
+    return line
+
+
+def without_label(line: str, label: str) -> str:
+    lead, rest = split_lead(re.sub(rf"<v {re.escape(label)}>|</v>", "", line))
+    return lead + re.sub(rf"^(?:\[?{re.escape(label)}\]?:|\({re.escape(label)}\)) ?", "", rest)
 
 
 def with_voices(stretches: Sequence[tuple[str, str | None]]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from math import isnan, nan
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from eigenturn.formats.transcript_format import TranscriptFormat
-from eigenturn.turns import Seconds
+from eigenturn.turns import Seconds, Turn, is_numbered
 
 OPEN_WORD = 1.0  # seconds; the longest that a word without an end is taken to last
 
@@ -63,11 +64,27 @@ class Transcript(Protocol):
     def labelled(self) -> str:
         """The text that was read, with the speakers that it lacked."""
 
+    def forget_numbers(self) -> None:
+        """Take labels such as SPEAKER_00 for missing, so that better ones replace them."""
+
 
 def all_parts(segments: Iterable[Segment]) -> Iterator[Part]:
     for segment in segments:
         yield segment
         yield from segment.words
+
+
+def named_turns(transcript: Transcript, sound_start: Seconds) -> list[Turn]:
+    """Where it gives a name, not a number, and times: on the recording's clock."""
+    delay = sound_start if transcript.counts_from_sound else 0
+    turns: list[Turn] = []
+    for segment in transcript.segments:
+        is_divided = any(word.speaker not in (None, segment.speaker) for word in segment.words)
+        for speaker, run in groupby(segment.words if is_divided else [segment], lambda part: part.speaker):
+            timed = [part for part in run if part.duration > 0]
+            if speaker and speaker.strip() and not is_numbered(speaker) and timed:
+                turns.append(Turn(timed[0].start + delay, max(part.end for part in timed) + delay, speaker))
+    return turns
 
 
 def fill_times(segments: Sequence[Segment], end_of_speech: Seconds) -> None:

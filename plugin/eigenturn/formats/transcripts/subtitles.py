@@ -1,9 +1,10 @@
 """SRT and WebVTT: which speech each cue shows, and where its speakers are written."""
 
+import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from math import nan
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from eigenturn.formats.transcript_format import TranscriptFormat
 from eigenturn.formats.transcripts import markup
 from eigenturn.formats.transcripts.cue_syntax import Cue, find_cues, is_webvtt, seconds, split_lines
 from eigenturn.formats.transcripts.parts import Part, Segment
-from eigenturn.turns import Seconds
+from eigenturn.turns import Seconds, is_numbered
 
-NEW_SPEAKER = re.compile(r"[-–—](?!\d)|>>|&gt;&gt;")  # how a line of dialogue, or of live captions, begins
+WORD_TIME_OR_VOICE = re.compile(f"{markup.WORD_TIME.pattern}|{markup.VOICE.pattern}")
 TOUCHING = 0.02  # seconds between two cues; subtitlers leave two frames or more
 FLASH = 0.05  # seconds; YouTube shows the finished line for 10 ms before it scrolls
 
@@ -33,19 +34,23 @@ class Subtitles:
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
         self.format = TranscriptFormat.VTT if is_webvtt(text) else TranscriptFormat.SRT
-        self.segments: list[Segment] = []
         self._lines, self._line_ends = split_lines(text)
-        self._unnamed_cues: list[list[Line]] = []
-
         cues = find_cues(self._lines, self.format == TranscriptFormat.VTT, path)
-        cues = [cue for cue in cues if cue.lines]
-        names = markup.names_in(["\n".join(self._lines[number] for number in cue.lines) for cue in cues])
-        shown: list[Line] = []
-        for index, (cue, name) in enumerate(zip(cues, names, strict=True)):
-            repeats = self._repeats(cue, cues[index - 1], shown)
-            shown = self._read_cue(cue, _end_of_speech(cue, cues[index + 1 : index + 2]), name, repeats)
-            if name is None:
-                self._unnamed_cues.append(shown)
+        self._cues = [cue for cue in cues if cue.lines]
+        self._names = markup.names_in(["\n".join(self._lines[n] for n in cue.lines) for cue in self._cues])
+        self._read()
+
+    def forget_numbers(self) -> None:
+        for index, cue in enumerate(self._cues):
+            labels = {
+                markup.voice_name(tag) for n in cue.lines for tag in markup.VOICE.finditer(self._voiced[n])
+            }
+            if labels and all(map(is_numbered, labels)):
+                for number, label in product(cue.lines, labels):
+                    self._lines[number] = markup.without_label(self._lines[number], label)
+                if not any(label in self._lines[number] for number, label in product(cue.lines, labels)):
+                    self._names[index] = None
+        self._read()
 
     def labelled(self) -> str:
         lines = list(self._lines)
@@ -54,6 +59,20 @@ class Subtitles:
             for line, text in zip(cue, write(cue), strict=True):
                 lines[line.number] = text
         return "".join(line + end for line, end in zip(lines, self._line_ends, strict=True))
+
+    def _read(self) -> None:
+        self.segments: list[Segment] = []
+        self._unnamed_cues: list[list[Line]] = []
+        self._voiced = list(self._lines)  # with every name as a voice tag
+        cues, names = self._cues, set(self._names)
+        shown: list[Line] = []
+        for index, (cue, name) in enumerate(zip(cues, self._names, strict=True)):
+            for number in cue.lines if name else []:
+                self._voiced[number] = markup.as_voice(self._lines[number], names)
+            repeats = self._repeats(cue, cues[index - 1], shown)
+            shown = self._read_cue(cue, _end_of_speech(cue, cues[index + 1 : index + 2]), name, repeats)
+            if name is None:
+                self._unnamed_cues.append(shown)
 
     def _repeats(self, cue: Cue, previous: Cue, shown: Sequence[Line]) -> dict[int, Line]:
         """Its lines that only stay on the screen, each with the line of the cue before.
@@ -68,43 +87,52 @@ class Subtitles:
         n_earlier = len(earlier)
         repeats = {}
         for number in cue.lines:
-            text = self._lines[number]
+            text = self._voiced[number]
             if not markup.WORD_TIME.search(text) and (line := earlier.pop(markup.plain(text), None)):
                 repeats[number] = line
         equals_previous = len(repeats) == n_earlier == len(cue.lines)
         return {} if equals_previous and cue.end - cue.start > FLASH else repeats
 
     def _read_cue(self, cue: Cue, end: Seconds, name: str | None, repeats: dict[int, Line]) -> list[Line]:
+        name = _last_voice("".join(self._voiced[number] for number in repeats)) or name
         lines = [
-            Line(number, line.plain, _restyled(line, self._lines[number])) for number, line in repeats.items()
+            Line(number, line.plain, _restyled(line, self._voiced[number]))
+            for number, line in repeats.items()
         ]
         utterances: list[list[int]] = []
         for number in cue.lines:
             if number in repeats:
                 continue
-            if not utterances or NEW_SPEAKER.match(markup.plain(self._lines[number])):
+            if not utterances or markup.NEW_SPEAKER.match(markup.plain(self._voiced[number])):
                 utterances.append([])
             utterances[-1].append(number)
         for numbers in utterances:
             own_start = cue.start if numbers is utterances[0] else nan
             own_end = end if numbers is utterances[-1] else nan
             lines += self._read_utterance(numbers, own_start, own_end, name)
+            name = _last_voice("".join(self._voiced[number] for number in numbers)) or name
         return sorted(lines, key=lambda line: line.number)
 
     def _read_utterance(
         self, numbers: Sequence[int], start: Seconds, end: Seconds, name: str | None
     ) -> list[Line]:
-        """Add a segment for these lines, with a word for what stands between any two word times."""
-        text = "\n".join(self._lines[number] for number in numbers)
-        stamps = list(markup.WORD_TIME.finditer(text)) if self.format == TranscriptFormat.VTT else []
-        times = [start, *(seconds(stamp[1]) for stamp in stamps), end]
-        cuts = [0, *(stamp.end() for stamp in stamps), len(text)]
-        raw_words = [text[first:stop] for first, stop in pairwise(cuts)]
-        words = [
-            Part(markup.MARKUP.sub("", raw), *span)
-            for raw, span in zip(raw_words, pairwise(times), strict=True)
-        ]
-        segment = Segment("".join(word.text for word in words), start, end, name, words if stamps else ())
+        """Add a segment for these lines, with a word from each word time or new voice to the next."""
+        text = "\n".join(self._voiced[number] for number in numbers)
+        cuts = [(0, start)]
+        for mark in (WORD_TIME_OR_VOICE if self.format == TranscriptFormat.VTT else markup.VOICE).finditer(
+            text
+        ):
+            if not mark[0].startswith("<v"):
+                cuts.append((mark.end(), seconds(mark[1])))
+            elif markup.plain(text[cuts[-1][0] : mark.start()]):
+                cuts.append((mark.start(), nan))
+        raw_words, words = [], []
+        for (first, since), (stop, until) in pairwise([*cuts, (len(text), end)]):
+            raw_words.append(raw := text[first:stop])
+            name = _last_voice(raw) or name
+            words.append(Part(self._spoken(raw), since, until, name))
+        whole = "".join(word.text for word in words)
+        segment = Segment(whole, start, end, words[0].speaker, words if len(words) > 1 else ())
         self.segments.append(segment)
 
         stretches: list[list[tuple[str, Part]]] = [[]]
@@ -113,9 +141,19 @@ class Subtitles:
             stretches[-1].append((same_line, part))
             stretches += [[(line, part)] for line in next_lines]
         return [
-            Line(number, markup.plain(self._lines[number]), own)
+            Line(number, markup.plain(self._voiced[number]), own)
             for number, own in zip(numbers, stretches, strict=True)
         ]
+
+    def _spoken(self, raw: str) -> str:
+        text = markup.MARKUP.sub("", raw).replace(markup.WORD_JOINER, "")
+        if dash := markup.NEW_SPEAKER.match(text):
+            text = text[dash.end() :]
+        return html.unescape(text) if self.format == TranscriptFormat.VTT else text
+
+
+def _last_voice(text: str) -> str | None:
+    return next(map(markup.voice_name, reversed(list(markup.VOICE.finditer(text)))), None)
 
 
 def _end_of_speech(cue: Cue, following: Sequence[Cue]) -> Seconds:
@@ -142,7 +180,8 @@ def _with_labels(cue: Sequence[Line]) -> list[str]:
         speaker = next((part.speaker for stretch, part in line.stretches if markup.plain(stretch)), None)
         if speaker and speaker != current:
             lead, rest = markup.split_lead(text)
-            text = lead + markup.srt_label(speaker) + rest
+            label = markup.srt_label(speaker)
+            text = lead + label + rest.removeprefix(label)  # an earlier run's may not look like a name
             current = speaker
         texts.append(text)
     return texts

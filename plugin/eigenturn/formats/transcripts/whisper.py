@@ -23,7 +23,7 @@ from eigenturn.formats.transcript_format import TranscriptFormat
 from eigenturn.formats.transcripts import wording
 from eigenturn.formats.transcripts.json_source import Entry, JsonSource
 from eigenturn.formats.transcripts.parts import Part, Segment, all_parts
-from eigenturn.turns import Seconds
+from eigenturn.turns import Seconds, is_numbered
 
 SEGMENT_LISTS = ("segments", "chunks", "transcription")
 WORD_LISTS = ("words", "word_segments")
@@ -67,6 +67,11 @@ class WhisperJson:
 
     def labelled(self) -> str:
         return self._source.with_speakers((entry, part.speaker) for entry, part in self._parts)
+
+    def forget_numbers(self) -> None:
+        for part in all_parts(self.segments):
+            if part.speaker and is_numbered(part.speaker):
+                part.speaker = None
 
     def _read_segments(
         self, entries: Sequence[Entry], parts: Sequence[Part], flat_words: list[Any]

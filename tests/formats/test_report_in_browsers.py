@@ -276,6 +276,8 @@ def test_zoom_centres_on_the_playhead_and_leaves_the_view_to_the_user(page, show
     page.until(lambda: "0:01" in page.texts("#lanes text"))
     page.wait(f"{AUDIO}.currentTime > {page.value(f'{AUDIO}.currentTime') + 0.05}")
     assert page.value(f"{scroller}.scrollLeft") == 0
+    page.press("j")
+    page.until(lambda: "0:21" in page.texts("#lanes text"))
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")])

@@ -3,31 +3,34 @@
 import { choose, matching } from "chooser";
 import { clock, html } from "dom";
 import { rttm } from "rttm";
-import { history, player, result, selection } from "state";
+import { corrections, player, result, selection } from "state";
 
 const SHORTEST_PART = 0.05; // seconds, of a turn that is cut
 
-const named = name => history.labelling.speakers.find(speaker => speaker.name === name);
-const besides = speaker => history.labelling.speakers.filter(other => other !== speaker);
+const named = name => corrections.labelling.speakers.find(speaker => speaker.name === name);
+const besides = speaker => corrections.labelling.speakers.filter(other => other !== speaker);
 
 export const isUnnamed = speaker => /^SPEAKER_\d+$/.test(speaker.name);
 
 export function merge(gone, kept) {
-  history.add(["merge", gone.id, kept.id], `Merged ${gone.name} into ${kept.name}.`);
+  corrections.add(["merge", gone.id, kept.id], `Merged ${gone.name} into ${kept.name}.`);
 }
 
 export function keepApart(one, other) {
-  history.add(["keepApart", one.id, other.id], `Kept ${one.name} and ${other.name} apart.`);
+  corrections.add(["keepApart", one.id, other.id], `Kept ${one.name} and ${other.name} apart.`);
 }
 
 export function give(turn, speaker) {
-  if (speaker === turn.speaker) return confirm(turn);
-  history.add(["give", turn.id, speaker.id], `Gave the turn at ${clock(turn.start)} to ${speaker.name}.`);
+  if (speaker === turn.speaker) return markChecked(turn);
+  corrections.add(["give", turn.id, speaker.id], `Gave the turn at ${clock(turn.start)} to ${speaker.name}.`);
 }
 
-export function confirm(turn) {
+export function markChecked(turn) {
   if (turn.checked) return;
-  history.add(["confirm", turn.id], `Left the turn at ${clock(turn.start)} with ${turn.speaker.name}.`);
+  corrections.add(
+    ["markChecked", turn.id],
+    `Left the turn at ${clock(turn.start)} with ${turn.speaker.name}.`,
+  );
 }
 
 export const canCut = turn => Math.min(player.time - turn.start, turn.end - player.time) >= SHORTEST_PART;
@@ -35,9 +38,9 @@ export const canCut = turn => Math.min(player.time - turn.start, turn.end - play
 export function cut(turn) {
   if (!canCut(turn)) return;
   const time = Number(player.time.toFixed(2));
-  const secondPart = history.labelling.turns.length;
-  history.add(["cut", turn.id, time], `Cut the turn at ${clock(time)}.`);
-  selection.goTo(history.labelling.turn(secondPart));
+  const secondPart = corrections.labelling.turns.length;
+  corrections.add(["cut", turn.id, time], `Cut the turn at ${clock(time)}.`);
+  selection.goTo(corrections.labelling.turn(secondPart));
 }
 
 export function askName(speaker) {
@@ -45,7 +48,7 @@ export function askName(speaker) {
     const other = named(name);
     if (!name || other === speaker) return [];
     if (other) return [{ words: "Merge into", speaker: other, act: () => merge(speaker, other) }];
-    const act = () => history.add(["rename", speaker.id, name], `Renamed ${speaker.name} to ${name}.`);
+    const act = () => corrections.add(["rename", speaker.id, name], `Renamed ${speaker.name} to ${name}.`);
     return [{ words: `Rename to ${name}`, act }];
   };
   choose({ title: `Rename ${speaker.name}`, hint: "Name", name: speaker.name, options });
@@ -62,10 +65,15 @@ export function askSpeaker(turn) {
     const others = matching(besides(turn.speaker), text);
     const known = others.map(speaker => ({ speaker, act: () => give(turn, speaker) }));
     const name = text || freeLabel();
-    const act = () => history.add(["giveToNew", turn.id, name], `Gave the turn at ${clock(turn.start)} to ${name}.`);
+    const act = () =>
+      corrections.add(["giveToNew", turn.id, name], `Gave the turn at ${clock(turn.start)} to ${name}.`);
     return named(name) ? known : [...known, { words: `A new person: ${name}`, act }];
   };
-  choose({ title: `Who speaks at ${clock(turn.start)}?`, hint: "Find a speaker, or type a new name", options });
+  choose({
+    title: `Who speaks at ${clock(turn.start)}?`,
+    hint: "Find a speaker, or type a new name",
+    options,
+  });
 }
 
 function freeLabel(number = result.speakers.length) {
@@ -76,7 +84,9 @@ function freeLabel(number = result.speakers.length) {
 export function save() {
   const name = `${result.recording.replaceAll("/", "_")}.rttm`;
   // As plain text, some browsers would add .txt to the name.
-  const file = new Blob([rttm(result.recording, history.labelling.speakers)], { type: "application/octet-stream" });
+  const file = new Blob([rttm(result.recording, corrections.labelling.speakers)], {
+    type: "application/octet-stream",
+  });
   html("a", { href: URL.createObjectURL(file), download: name }).click();
-  history.markSaved(`Downloaded ${name}.`);
+  corrections.markSaved(`Downloaded ${name}.`);
 }

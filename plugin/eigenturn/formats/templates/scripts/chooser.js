@@ -28,7 +28,11 @@ export function matching(speakers, text) {
   return found.sort((a, b) => (b.name === text) - (a.name === text));
 }
 
-const cleaned = name => name.replace(/[\s\p{Cc}]+/gu, " ").trim().normalize();
+const cleaned = name =>
+  name
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .normalize();
 
 dialog.onkeydown = event => {
   if (event.isComposing) return;

@@ -1,7 +1,7 @@
 // Buttons that play a clip, and show while they do.
 
 import { colourOf, html } from "dom";
-import { history, player, selection } from "state";
+import { corrections, player, selection } from "state";
 
 const spanOf = clip => `${clip.start}-${clip.end}`;
 const isPlaying = span => player.isPlaying && player.clip !== null && spanOf(player.clip) === span;
@@ -9,7 +9,7 @@ const isPlaying = span => player.isPlaying && player.clip !== null && spanOf(pla
 export function clipButton(clip, ...content) {
   const attributes = {
     class: "clip",
-    style: colourOf(history.labelling.turn(clip.id).speaker),
+    style: colourOf(corrections.labelling.turn(clip.id).speaker),
     "data-span": spanOf(clip),
     "aria-pressed": isPlaying(spanOf(clip)),
     onclick: () => selection.play(clip),
@@ -18,5 +18,6 @@ export function clipButton(clip, ...content) {
 }
 
 player.addEventListener("change", () => {
-  for (const button of document.querySelectorAll(".clip")) button.ariaPressed = isPlaying(button.dataset.span);
+  for (const button of document.querySelectorAll(".clip"))
+    button.ariaPressed = isPlaying(button.dataset.span);
 });

@@ -43,7 +43,7 @@ export function clock(seconds) {
   return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(whole % 60)}`;
 }
 
-export const length = seconds => (seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds));
+export const lengthInWords = seconds => (seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds));
 
 export const percent = share => `${Math.round(100 * share)}%`;
 

@@ -1,21 +1,22 @@
 // The keyboard. The page's own list of these is in controls.html.
 
-import { askMerge, askName, askSpeaker, confirm, cut, give, save } from "actions";
+import { askMerge, askName, askSpeaker, markChecked, cut, give, save } from "actions";
 import { byId } from "dom";
 import { playNextUncertain } from "lists";
 import { playClipOfFirst, questions } from "questions";
-import { history, player, result, selection } from "state";
-import { zoomBy } from "timeline";
+import { corrections, player, result, selection } from "state";
+import { KEYED_LANES, zoomBy } from "timeline";
 
 const SKIP = 5; // seconds
 const SMALL_SKIP = 0.2;
 
 const withTurn = act => () => selection.turn && act(selection.turn);
-const skip = direction => event => player.seek(player.time + direction * (event.shiftKey ? SMALL_SKIP : SKIP));
+const skip = direction => event =>
+  player.seek(player.time + direction * (event.shiftKey ? SMALL_SKIP : SKIP));
 
 const WITH_CONTROL = {
-  z: event => (event.shiftKey ? history.redo() : history.undo()),
-  y: () => history.redo(),
+  z: event => (event.shiftKey ? corrections.redo() : corrections.undo()),
+  y: () => corrections.redo(),
   s: save,
 };
 const ON_TIMELINE = {
@@ -40,15 +41,15 @@ const ANYWHERE = {
   y: event => event.repeat || questions()[0]?.yes(),
   n: event => event.repeat || questions()[0]?.no(),
   g: withTurn(askSpeaker),
-  o: withTurn(confirm),
+  o: withTurn(markChecked),
   c: withTurn(cut),
   r: withTurn(turn => askName(turn.speaker)),
   m: withTurn(turn => askMerge(turn.speaker)),
   "?": () => byId("keys").showModal(),
 };
-for (let number = 1; number <= 9; number++) {
+for (let number = 1; number <= KEYED_LANES; number++) {
   ANYWHERE[number] = withTurn(turn => {
-    const speaker = history.labelling.speakers[number - 1];
+    const speaker = corrections.labelling.speakers[number - 1];
     if (speaker) give(turn, speaker);
   });
 }

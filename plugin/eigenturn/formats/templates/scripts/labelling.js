@@ -52,7 +52,7 @@ export class Labelling {
 
   give(turnId, speakerId) {
     this.#turns[turnId].speaker = this.#speakers[speakerId];
-    this.confirm(turnId);
+    this.markChecked(turnId);
     this.turnsMoved = true;
   }
 
@@ -62,7 +62,7 @@ export class Labelling {
     this.give(turnId, id);
   }
 
-  confirm(turnId) {
+  markChecked(turnId) {
     this.#turns[turnId].checked = true;
   }
 
@@ -114,7 +114,8 @@ export const holds = (span, time) => span.start <= time && time < span.end;
 
 /** The middle of the turn that is likeliest to hold a good few seconds of its speaker alone. */
 export function typicalClip(turns) {
-  const merit = turn => (turn.confidence ?? LOW_CONFIDENCE) * (turn.purity ?? 1) * Math.min(duration(turn), CLIP);
+  const merit = turn =>
+    (turn.confidence ?? LOW_CONFIDENCE) * (turn.purity ?? 1) * Math.min(duration(turn), CLIP);
   const turn = turns.reduce((best, turn) => (merit(turn) > merit(best) ? turn : best));
   const margin = Math.max(duration(turn) - CLIP, 0) / 2;
   return { id: turn.id, start: turn.start + margin, end: turn.end - margin };

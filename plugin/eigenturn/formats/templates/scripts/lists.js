@@ -2,19 +2,20 @@
 
 import { askMerge, askName } from "actions";
 import { clipButton } from "clips";
-import { byId, clock, colourOf, counted, html, length, nameTag, percent, refill } from "dom";
+import { byId, clock, colourOf, counted, html, lengthInWords, nameTag, percent, refill } from "dom";
 import { LOW_CONFIDENCE, duration, isUncertain, sum, typicalClip } from "labelling";
-import { history, selection, show } from "state";
+import { corrections, selection, show } from "state";
 
 const CHECKS_AT_ONCE = 12;
 let checksShown = CHECKS_AT_ONCE;
 
 function showSpeakers() {
-  const { speakers } = history.labelling;
+  const { speakers } = corrections.labelling;
   const total = sum(speakers, speaker => speaker.talkTime);
   const row = speaker => {
     const share = total && speaker.talkTime / total;
-    const button = (words, onclick) => html("button", { onclick, "aria-label": `${words} ${speaker.name}` }, words);
+    const button = (words, onclick) =>
+      html("button", { onclick, "aria-label": `${words} ${speaker.name}` }, words);
     return html(
       "li",
       {},
@@ -34,7 +35,7 @@ function showSpeakers() {
 }
 
 function uncertainTurns() {
-  return history.labelling.turns.filter(isUncertain).sort((a, b) => a.confidence - b.confidence);
+  return corrections.labelling.turns.filter(isUncertain).sort((a, b) => a.confidence - b.confidence);
 }
 
 export function playNextUncertain() {
@@ -45,7 +46,7 @@ export function playNextUncertain() {
 function showChecks() {
   const turns = uncertainTurns();
   const items = turns.slice(0, checksShown).map(turn => {
-    const detail = `${clock(turn.start)} · ${length(duration(turn))} · ${percent(turn.confidence)}`;
+    const detail = `${clock(turn.start)} · ${lengthInWords(duration(turn))} · ${percent(turn.confidence)}`;
     return clipButton(turn, nameTag(turn.speaker), html("small", {}, detail));
   });
   const showMore = () => {
@@ -62,11 +63,11 @@ function showChecks() {
 }
 
 function showRenderedParts() {
-  const { labelling } = history;
+  const { labelling } = corrections;
   for (const tag of document.querySelectorAll("[data-speaker]")) {
     tag.textContent = labelling.speaker(tag.dataset.speaker).name;
   }
   for (const note of document.querySelectorAll(".stale")) note.hidden = !labelling.turnsMoved;
 }
 
-for (const draw of [showSpeakers, showChecks, showRenderedParts]) show(draw, history);
+for (const draw of [showSpeakers, showChecks, showRenderedParts]) show(draw, corrections);

@@ -1,10 +1,10 @@
-// The few questions with the most at stake: the seconds of speech that are expected to have the wrong speaker.
+// The few questions with the most at stake: the seconds that are expected to have the wrong speaker.
 
-import { askSpeaker, confirm, isUnnamed, keepApart, merge } from "actions";
+import { askSpeaker, markChecked, isUnnamed, keepApart, merge } from "actions";
 import { clipButton } from "clips";
-import { byId, clock, html, length, refill } from "dom";
+import { byId, clock, html, lengthInWords, refill } from "dom";
 import { duration, isUncertain, sum, typicalClip } from "labelling";
-import { history, selection, show } from "state";
+import { corrections, selection, show } from "state";
 
 const SHOWN = 3;
 const LEAST_STAKE = 0.5; // seconds
@@ -23,7 +23,7 @@ function aboutSpeaker(speaker, labelling) {
   return {
     stake: sum(speaker.turns, stakeOf),
     words: "Are these two the same person?",
-    extent: `${length(speaker.talkTime)} of speech`,
+    extent: `${lengthInWords(speaker.talkTime)} of speech`,
     labels: [speaker.name, other.name],
     clips: () => [typicalClip(speaker.turns), typicalClip(other.turns)],
     yes: () => (isUnnamed(speaker) ? merge(speaker, other) : merge(other, speaker)),
@@ -37,17 +37,20 @@ function aboutTurn(turn) {
   return {
     stake: stakeOf(turn),
     words: "Is this turn labelled right?",
-    extent: "one turn",
+    extent: "One turn",
     labels: ["This turn", turn.speaker.name],
     clips: () => [turn, typicalClip(turn.speaker.turns.filter(other => other !== turn))],
-    yes: () => confirm(turn),
+    yes: () => markChecked(turn),
     no: () => askSpeaker(turn),
   };
 }
 
 export function questions() {
-  const { labelling } = history;
-  return [...labelling.speakers.flatMap(speaker => aboutSpeaker(speaker, labelling)), ...labelling.turns.flatMap(aboutTurn)]
+  const { labelling } = corrections;
+  return [
+    ...labelling.speakers.flatMap(speaker => aboutSpeaker(speaker, labelling)),
+    ...labelling.turns.flatMap(aboutTurn),
+  ]
     .filter(question => question.stake >= LEAST_STAKE)
     .sort((a, b) => b.stake - a.stake)
     .slice(0, SHOWN);
@@ -62,19 +65,25 @@ function card(question, place) {
   const key = letter => place === 0 && html("kbd", { "aria-hidden": true }, letter);
   const clips = question.clips().map((clip, index) => {
     const label = html("span", { class: "name" }, question.labels[index]);
-    const detail = html("small", {}, `${clock(clip.start)} · ${length(duration(clip))}`);
+    const detail = html("small", {}, `${clock(clip.start)} · ${lengthInWords(duration(clip))}`);
     return clipButton(clip, label, detail, key("AB"[index]));
   });
   const answers = [
     html("button", { onclick: question.yes }, "Yes", key("Y")),
     html("button", { onclick: question.no }, "No", key("N")),
-    html("small", {}, `Decides ${question.extent}`),
+    html("small", {}, question.extent),
   ];
-  return html("li", { class: "card" }, html("h3", {}, question.words), ...clips, html("div", { class: "row" }, ...answers));
+  return html(
+    "li",
+    { class: "card" },
+    html("h3", {}, question.words),
+    ...clips,
+    html("div", { class: "row" }, ...answers),
+  );
 }
 
 show(() => {
   const cards = questions().map(card);
   refill(byId("questions"), cards);
   byId("no-questions").hidden = cards.length > 0;
-}, history);
+}, corrections);

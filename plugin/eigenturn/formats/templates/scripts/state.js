@@ -1,20 +1,20 @@
 // What all parts of the page share: the result, its corrections, the player, and the selected turn.
 
 import { byId } from "dom";
-import { History } from "history";
+import { Corrections } from "corrections";
 import { holds } from "labelling";
 import { Player } from "player";
 
 export const result = JSON.parse(byId("result").textContent);
-export const history = new History(result);
+export const corrections = new Corrections(result);
 export const player = new Player(byId("audio"), result.duration);
 
 /** The turn that corrections apply to. It follows the playhead, and stays through a silence. */
-class Selection extends EventTarget {
+class TurnSelection extends EventTarget {
   #id = null;
 
   get turn() {
-    return history.labelling.turn(this.#id);
+    return corrections.labelling.turn(this.#id);
   }
 
   /** Move the playhead to a turn, or to a time within it. */
@@ -31,7 +31,7 @@ class Selection extends EventTarget {
 
   /** To the next turn, or with -1 to the one before. From a silence, that is the one that just ended. */
   step(direction) {
-    const { turns } = history.labelling;
+    const { turns } = corrections.labelling;
     const isInside = this.turn && holds(this.turn, player.time);
     const nearest =
       direction > 0
@@ -43,7 +43,7 @@ class Selection extends EventTarget {
 
   follow() {
     if (this.turn && (player.clip || holds(this.turn, player.time))) return;
-    const [turn] = history.labelling.turnsAt(player.time);
+    const [turn] = corrections.labelling.turnsAt(player.time);
     if (turn) this.#select(turn);
   }
 
@@ -53,10 +53,10 @@ class Selection extends EventTarget {
   }
 }
 
-export const selection = new Selection();
+export const selection = new TurnSelection();
 selection.follow();
 player.addEventListener("tick", () => selection.follow());
-history.addEventListener("change", () => selection.follow());
+corrections.addEventListener("change", () => selection.follow());
 
 /** Draw now, and again whenever any of the sources changes. */
 export function show(draw, ...sources) {

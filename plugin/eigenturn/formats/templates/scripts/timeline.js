@@ -2,31 +2,41 @@
 
 import { byId, clock, colourOf, html, nameTag, svg } from "dom";
 import { duration, isUncertain } from "labelling";
-import { history, player, result, selection, show } from "state";
+import { corrections, player, result, selection, show } from "state";
 
-const RULER = 24; // pixels, like the next four
+// In pixels.
+const RULER = 24;
 const TICK_SPACING = 72;
 const SNAP = 10;
 const LOWEST_LANE = 18;
 const HIGHEST_LANE = 36;
-const ALL_LANES = 400; // pixels that the lanes share
+const ALL_LANES = 400; // which the lanes share
+
+export const KEYED_LANES = 9;
 const CLOSEST_VIEW = 4; // seconds
 const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600]; // seconds
 
-const [scroller, track, drawing, playhead, zoom] = ["scroller", "track", "lanes", "playhead", "zoom"].map(byId);
+const [scroller, track, drawing, playhead, zoom] = ["scroller", "track", "lanes", "playhead", "zoom"].map(
+  byId,
+);
 // Turns that came from elsewhere may run past the end.
 const extent = result.turns.reduce((latest, turn) => Math.max(latest, turn.end), result.duration) || 1;
 let lanes, laneHeight, overlaps;
-let isFollowing = true; // until the user scrolls the playhead out of view
+let playheadTime = 0;
 
 const pixelsPerSecond = () => (scroller.clientWidth * 2 ** zoom.value) / extent;
-const playheadInView = () => player.time * pixelsPerSecond() - scroller.scrollLeft;
-const isInView = x => x >= 0 && x <= scroller.clientWidth;
+
+function isInView(time) {
+  const x = time * pixelsPerSecond() - scroller.scrollLeft;
+  return x >= 0 && x <= scroller.clientWidth;
+}
 
 function layOut() {
-  lanes = history.labelling.speakers;
-  overlaps = history.labelling.overlaps();
-  const labels = lanes.map((speaker, index) => html("div", {}, html("kbd", {}, index < 9 && `${index + 1}`), nameTag(speaker)));
+  lanes = corrections.labelling.speakers;
+  overlaps = corrections.labelling.overlaps();
+  const labels = lanes.map((speaker, index) =>
+    html("div", {}, html("kbd", {}, index < KEYED_LANES && `${index + 1}`), nameTag(speaker)),
+  );
   if (overlaps.length) labels.push(html("div", { class: "note" }, html("kbd"), "Overlap"));
   laneHeight = Math.min(Math.max(Math.floor(ALL_LANES / labels.length), LOWEST_LANE), HIGHEST_LANE);
   byId("lane-names").replaceChildren(...labels);
@@ -86,8 +96,12 @@ function movePlayhead() {
   playhead.style.left = `${(100 * player.time) / extent}%`;
   scroller.ariaValueNow = Math.floor(player.time);
   scroller.ariaValueText = clock(player.time);
-  if (isInView(playheadInView())) isFollowing = true;
-  else if (isFollowing) putPlayheadAt(0.1);
+  if (isInView(playheadTime)) revealPlayhead(); // a user who has scrolled away from it is left there
+  playheadTime = player.time;
+}
+
+function revealPlayhead() {
+  if (!isInView(player.time)) putPlayheadAt(0.1);
 }
 
 function putPlayheadAt(shareOfView) {
@@ -113,14 +127,11 @@ drawing.onclick = event => {
   else if (distance(turn) > 0 || duration(turn) * scale < 2 * SNAP) selection.goTo(turn);
   else selection.goTo(turn, time);
 };
-scroller.onscroll = () => {
-  isFollowing = isInView(playheadInView());
-  draw();
-};
+scroller.onscroll = draw;
 zoom.max = Math.max(Math.ceil(Math.log2(extent / CLOSEST_VIEW)), 0);
 zoom.oninput = () => zoomBy(0);
-player.addEventListener("seek", () => (isFollowing = true));
+player.addEventListener("seek", revealPlayhead);
 player.addEventListener("tick", movePlayhead);
-show(layOut, history);
+show(layOut, corrections);
 show(draw, selection);
 new ResizeObserver(draw).observe(scroller);

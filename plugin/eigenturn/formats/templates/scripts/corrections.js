@@ -2,7 +2,7 @@
 
 import { Labelling } from "labelling";
 
-export class History extends EventTarget {
+export class Corrections extends EventTarget {
   #result;
   #key;
   #log = { done: [], undone: [], saved: "[]" }; // of steps: a correction, and words for it
@@ -76,7 +76,10 @@ export class History extends EventTarget {
 
   #replay(news) {
     this.news = news;
-    this.labelling = new Labelling(this.#result, this.done.map(step => step.correction));
+    this.labelling = new Labelling(
+      this.#result,
+      this.done.map(step => step.correction),
+    );
     this.dispatchEvent(new Event("change"));
   }
 }

@@ -137,6 +137,11 @@ def test_questions_come_by_their_stakes_and_answers_correct(page, show):
     assert [turn.speaker for turn in saved(page)] == [A, B, A, A, A, A, A, A]
 
 
+def test_a_brief_speaker_is_asked_about_unless_certain(page, show):
+    show(replace(CALL, turns=(Turn(0, 9, A, 0.99), Turn(10, 11, B, 0.85), Turn(12, 13, C, 0.99))))
+    assert questions(page) == [(B, A)]
+
+
 def test_a_yes_keeps_the_name_that_was_given(page, show):
     show(CALL.renamed({B: "Ada"}))
     page.click("#questions .row button")
@@ -160,7 +165,7 @@ def test_every_correction_from_the_keyboard_with_undo_and_redo(page, show):
         *(replace(turn, speaker=B) for turn in TURNS[4:]),
     ]
     assert saved(page) == corrected
-    assert page.texts("#speakers .talk") == ["0:10 · 41%", "0:14 · 57%", "0:00 · 2%"]
+    assert page.texts("#speakers .talk") == ["10.6 s · 41%", "14.6 s · 57%", "0.4 s · 2%"]
     assert "before your corrections" in page.text("#conversation")
 
     page.press(*["Ctrl+z"] * 7)

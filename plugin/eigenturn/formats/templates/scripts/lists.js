@@ -4,7 +4,7 @@ import { askMerge, askName } from "actions";
 import { clipButton } from "clips";
 import { byId, clock, colourOf, counted, html, lengthInWords, nameTag, percent, refill } from "dom";
 import { LOW_CONFIDENCE, duration, isUncertain, sum, typicalClip } from "labelling";
-import { corrections, selection, show } from "state";
+import { corrections, result, selection, show } from "state";
 
 const CHECKS_AT_ONCE = 12;
 let checksShown = CHECKS_AT_ONCE;
@@ -21,7 +21,7 @@ function showSpeakers() {
       {},
       clipButton(typicalClip(speaker.turns), nameTag(speaker)),
       html("span", { class: "bar", style: `${colourOf(speaker)}; --share: ${share}` }),
-      html("span", { class: "talk" }, `${clock(speaker.talkTime)} · ${percent(share)}`),
+      html("span", { class: "talk" }, `${lengthInWords(speaker.talkTime)} · ${percent(share)}`),
       html(
         "span",
         { class: "row" },
@@ -70,4 +70,5 @@ function showRenderedParts() {
   for (const note of document.querySelectorAll(".stale")) note.hidden = !labelling.turnsMoved;
 }
 
+byId("checks").closest("section").hidden = !result.turns.some(isUncertain);
 for (const draw of [showSpeakers, showChecks, showRenderedParts]) show(draw, corrections);

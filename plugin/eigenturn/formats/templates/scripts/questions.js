@@ -8,6 +8,7 @@ import { corrections, selection, show } from "state";
 
 const SHOWN = 3;
 const LEAST_STAKE = 0.5; // seconds
+const LEAST_SHARE = 0.1; // of a brief speaker's talk time: the count is at stake too
 const UNKNOWN_CONFIDENCE = 0.5;
 
 function stakeOf(turn) {
@@ -20,8 +21,10 @@ function aboutSpeaker(speaker, labelling) {
   const other = labelling.successor(speaker.nearest);
   const areSettled = labelling.areApart(speaker, other) || !(isUnnamed(speaker) || isUnnamed(other));
   if (other === speaker || !other.turns || areSettled) return [];
+  const stake = sum(speaker.turns, stakeOf);
+  if (stake < Math.min(LEAST_STAKE, LEAST_SHARE * speaker.talkTime)) return [];
   return {
-    stake: sum(speaker.turns, stakeOf),
+    stake,
     words: "Are these two the same person?",
     extent: `${lengthInWords(speaker.talkTime)} of speech`,
     labels: [speaker.name, other.name],
@@ -33,7 +36,7 @@ function aboutSpeaker(speaker, labelling) {
 
 /** Is a turn by the same person as its speaker's other turns? */
 function aboutTurn(turn) {
-  if (!isUncertain(turn) || turn.speaker.turns.length < 2) return [];
+  if (!isUncertain(turn) || stakeOf(turn) < LEAST_STAKE || turn.speaker.turns.length < 2) return [];
   return {
     stake: stakeOf(turn),
     words: "Is this turn labelled right?",
@@ -51,7 +54,6 @@ export function questions() {
     ...labelling.speakers.flatMap(speaker => aboutSpeaker(speaker, labelling)),
     ...labelling.turns.flatMap(aboutTurn),
   ]
-    .filter(question => question.stake >= LEAST_STAKE)
     .sort((a, b) => b.stake - a.stake)
     .slice(0, SHOWN);
 }

@@ -2,7 +2,8 @@
 pipeline:
   name: eigenturn.pyannote.ConfidenceGate
   params:
-    # Each is a hub name, a folder, $model/subfolder, or a whole config nested here.
-    pipeline: null  # our default preset
+    config: default  # the preset that judges
+    # Each is a preset such as hybrid, a hub name, a folder, $model/subfolder, or a whole config nested here.
+    pipeline: null  # the preset
     fallback: null
-    max_expected_error: 0.1
+    max_expected_error: 0.1  # of wrong speakers, and of missed speech

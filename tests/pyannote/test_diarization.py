@@ -14,7 +14,7 @@ import eigenturn
 from eigenturn.audio import read_samples
 from eigenturn.pyannote import SupervectorDiarization
 from eigenturn.pyannote.annotations import turns_of
-from support import DEMO, PRESETS, ROOT, SMALL_MODEL, write_protocol
+from support import DEMO, PRESETS, ROOT, SMALL_MODEL, run, write_protocol
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -82,3 +82,20 @@ def test_pyannotes_own_commands(tmp_path, sample):
 def test_a_model_that_cannot_change_the_turns_is_said():
     with pytest.warns(UserWarning, match="bic uses no trained model"):
         SupervectorDiarization("bic", model=SMALL_MODEL)
+
+
+def test_a_tuned_pipeline_writes_a_preset_for_every_way_in(tmp_path, sample):
+    pipeline = SupervectorDiarization().instantiate({"speaker_threshold": -100, "min_pause": 1.5})
+    pipeline.write_preset(tmp_path / "tuned.yaml")
+    expected = tuple(turns_of(pipeline(sample).speaker_diarization))
+    assert {turn.speaker for turn in expected} == {"SPEAKER_00"}
+    assert eigenturn.diarize(sample, config=tmp_path / "tuned.yaml").turns == expected
+    for component in ("supervector-diarization", "confidence-gate"):
+        run("export-pyannote", component, "--config", tmp_path / "tuned.yaml", "-o", tmp_path / component)
+        output = Pipeline.from_pretrained(tmp_path / component)(sample)
+        assert tuple(turns_of(output.speaker_diarization)) == expected
+
+
+def test_freezing_one_parameter_leaves_the_others(sample):
+    pipeline = SupervectorDiarization().instantiate({"speaker_threshold": -100}).freeze({"min_pause": 0.5})
+    assert len(pipeline(sample).speaker_diarization.labels()) == 1

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 from pyannote.audio import Pipeline
+from pyannote.pipeline import Optimizer
 
 import eigenturn
 from eigenturn.audio.wav import encode_wav
 from eigenturn.pyannote import ConfidenceGate, SupervectorDiarization
-from eigenturn.pyannote.annotations import turns_of
+from eigenturn.pyannote.annotations import annotation, turns_of
 from support import DEMO, ROOT, cut, turns_by
 
 
@@ -49,3 +50,31 @@ def test_from_its_config_with_nested_parameters():
     gate = Pipeline.from_pretrained(ROOT / "hparams/pyannote/confidence_gate.yaml")
     gate.instantiate({"pipeline": {"speaker_threshold": -100}})
     assert len(gate(DEMO).speaker_diarization.labels()) == 1
+
+
+def test_embeddings_stay_in_one_space_whoever_diarizes(users_pipeline, demo):
+    gate, file = ConfidenceGate(fallback=users_pipeline), as_file(demo[: 15 * 16000])
+    passed = gate(file)
+    escalated = gate.instantiate({"max_expected_error": 0})(file)
+    assert (passed.escalated, escalated.escalated) == (False, True)
+    assert np.sort(passed.speaker_embeddings @ escalated.speaker_embeddings.T)[:, -1].min() > 0.9
+
+
+def test_the_fallback_may_be_hybrid(campplus, sample):
+    output = ConfidenceGate(fallback="hybrid", embedding=campplus, min_spectral_ratio=100)(sample)
+    assert output.escalated
+    expected = eigenturn.diarize(sample, config="hybrid", embedding=campplus)
+    assert tuple(turns_of(output.speaker_diarization)) == expected.turns
+
+
+def test_the_optimizer_tunes_the_limits(sample, sample_turns):
+    """This pipeline finds one speaker only, so it pays to escalate."""
+    gate = ConfidenceGate(fallback="default", max_expected_error=1)
+    children = {name: gate.pipeline.default_parameters() for name in ("pipeline", "fallback")}
+    children["pipeline"]["speaker_threshold"] = -100
+    optimizer = Optimizer(gate.freeze(children), seed=0)
+    file = {"audio": sample, "annotation": annotation(sample_turns)}
+    limits = {"max_expected_error": 1, "min_spectral_ratio": 0}
+    assert optimizer.tune([file], 1, warm_start=limits, show_progress=False)["loss"] > 0.4
+    assert optimizer.tune([file], 6, show_progress=False)["loss"] < 0.3
+    assert optimizer.best_pipeline(sample).escalated

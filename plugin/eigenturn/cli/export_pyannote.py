@@ -27,19 +27,28 @@ def export_pyannote(
     ],
     output_dir: Annotated[Path, typer.Option("--output-dir", "-o", help="The pipeline folder to write.")],
     start: Annotated[
-        Path | None, typer.Option("--from", help="Your own pipeline folder; what is not replaced is kept.")
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="PIPELINE",
+            help="Your own pipeline's folder, config or hub name; what is not replaced is kept.",
+        ),
     ] = None,
     segmentation: Annotated[
         str | None, typer.Option(metavar="MODEL", help="A segmentation checkpoint, or its name on the hub.")
     ] = None,
     model: options.ModelPath = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="PRESET_OR_YAML", help="A preset, such as a tuned one.")
+    ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a folder that pyannote.audio's Pipeline.from_pretrained loads."""
     with blaming("export-pyannote needs eigenturn[pyannote]", ModuleNotFoundError):
         from eigenturn.pyannote.export import pipeline_files
 
-    files, folder = pipeline_files(component, start, segmentation, model), OutputFolder(output_dir, overwrite)
+    files = pipeline_files(component, start, segmentation, model, config)
+    folder = OutputFolder(output_dir, overwrite)
     for name in files:
         folder.check(name)
     for name, content in files.items():

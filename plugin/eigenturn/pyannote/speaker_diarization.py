@@ -1,7 +1,6 @@
 """The stock pipeline, with what a `Model` alone cannot give it."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from pyannote.audio import pipelines
 from pyannote.audio.core.plda import PLDA
 from pyannote.audio.pipelines.clustering import Clustering
 from pyannote.audio.pipelines.utils.getter import get_model
-from pyannote.core import Annotation, SlidingWindow, SlidingWindowFeature
+from pyannote.core import SlidingWindow, SlidingWindowFeature
 from pyannote.pipeline.parameter import Uniform
 
 from eigenturn.errors import EigenturnError
@@ -18,14 +17,13 @@ from eigenturn.features import WIDE_RATE
 from eigenturn.model import load_model
 from eigenturn.numeric.arrays import Floats, fuse
 from eigenturn.presets import load_diarizer
-from eigenturn.pyannote.annotations import turns_of
 from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
 from eigenturn.pyannote.embedding import SupervectorEmbedding
-from eigenturn.pyannote.files import ConfigPath, File, TakesEachArgumentOnce, open_file, resolved
-from eigenturn.pyannote.output import OutputErrorRate, embedding_rows
+from eigenturn.pyannote.files import ConfigPath, DecodedFile, File, open_file, resolved
+from eigenturn.pyannote.output import ConfidentOutput, speaker_embeddings
+from eigenturn.pyannote.pipeline import DiarizationPipeline, Hook, count_options
 from eigenturn.runtime import one_thread
 from eigenturn.supervectors.masked import generative_vectors, trained_vectors
-from eigenturn.supervectors.speakers import SpeakerEmbedder
 from eigenturn.turns import SpeakerCount
 
 OUR_CLUSTERINGS = {"SpectralClustering": SpectralClustering, "PCAClustering": PCAClustering}
@@ -38,7 +36,7 @@ TUNED = {
     "fused": {"same_voice": 0.76, "threshold": 0.4},
 }
 """For each kind of embedding, on chunks: where spectral and agglomerative clustering stop merging."""
-CACHE = "training_cache/"  # the keys under which the stock pipeline keeps its work while it is tuned
+STOCK_SEGMENTATION = {"checkpoint": "pyannote/speaker-diarization-community-1", "subfolder": "segmentation"}
 VBX_MEND = (
     "the PLDA of VBxClustering does not fit this embedding; "
     "set `clustering: SpectralClustering`, and remove `clustering` from the top-level params"
@@ -53,7 +51,7 @@ class NoPlda(PLDA):
         pass
 
 
-class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
+class SpeakerDiarization(DiarizationPipeline, pipelines.SpeakerDiarization):
     """Takes the stock arguments. Without an `embedding` it uses supervectors, from one pass of features.
 
     Args:
@@ -88,7 +86,7 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
         weights = None if model is None else resolved(model)
         super().__init__(
             legacy,
-            segmentation,
+            STOCK_SEGMENTATION.copy() if segmentation is None else segmentation,
             segmentation_step,
             SupervectorEmbedding(weights) if embedding is None else embedding,
             embedding is None if embedding_exclude_overlap is None else embedding_exclude_overlap,
@@ -127,36 +125,15 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
         fusion = {"supervector_weight": SUPERVECTOR_WEIGHT} if self.kind == "fused" else {}
         return {"segmentation": stock["segmentation"] | threshold, "clustering": clustering, **fusion}
 
-    def get_metric(self) -> OutputErrorRate:
-        return OutputErrorRate(**self.der_variant)
-
-    def apply(
-        self,
-        file: Any,
-        num_speakers: int | None = None,
-        min_speakers: int | None = None,
-        max_speakers: int | None = None,
-        **options: Any,
-    ) -> Any:
+    def diarize(self, file: File, count: SpeakerCount, hook: Hook) -> ConfidentOutput:
         if self.clustering_name in OUR_CLUSTERINGS:
-            self.clustering.method().check(
-                SpeakerCount.from_options(num_speakers, min_speakers, max_speakers)
-            )
-        with self.guide.speech_channels(partial(open_file, file)) as audio:
-            samples = np.concatenate([np.zeros(0, np.float32), *audio.blocks(WIDE_RATE)])
-        # Decoded whole: the stock pipeline would seek in the file for every chunk, which fails on MP3.
-        waveform = torch.from_numpy(np.pad(samples, (0, not len(samples))))[None]
-        decoded = {name: file[name] for name in file if name == "annotation" or name.startswith(CACHE)}
-        decoded |= {"uri": file.get("uri", "audio"), "waveform": waveform, "sample_rate": WIDE_RATE}
-        hook = self.setup_hook(file, hook=options.pop("hook", None))
-        output = super().apply(
-            decoded, num_speakers, min_speakers, max_speakers, partial(_for_file, hook), **options
+            self.clustering.method().check(count)
+        file = DecodedFile(file, self.guide)
+        output = ConfidentOutput.of_stock(
+            pipelines.SpeakerDiarization.apply(self, file, **count_options(count), hook=hook)
         )
-        for name in decoded.keys() - file.keys():
-            if name.startswith(CACHE):
-                file[name] = decoded[name]
         if self.kind not in ("neural", "model") and not self.legacy:
-            output.speaker_embeddings = self._speaker_embeddings(decoded, output.speaker_diarization)
+            output.speaker_embeddings = speaker_embeddings(self.trained, file, output.speaker_diarization)
         return output
 
     def get_embeddings(
@@ -203,17 +180,6 @@ class SpeakerDiarization(TakesEachArgumentOnce, pipelines.SpeakerDiarization):
             else:
                 vectors = trained_vectors(self.trained.speakers, filterbank(audio), starts, masks)
         return np.where(vectors.any(2, keepdims=True), vectors, np.nan)
-
-    def _speaker_embeddings(self, file: File, diarization: Annotation) -> Floats:
-        embedder = SpeakerEmbedder(self.trained.filterbank, self.trained.speakers)
-        with one_thread(), open_file(file) as audio:
-            embeddings = embedder(embedder.filterbank(audio), turns_of(diarization))
-        return embedding_rows(embeddings, diarization, embedder.speakers.telephone.dimension)
-
-
-def _for_file(hook: Callable[..., None], *arguments: Any, file: File, **progress: Any) -> None:
-    """Hooks note their findings in the caller's file, not in our decoded copy."""
-    hook(*arguments, **progress)
 
 
 def _kind(embedding: Any, fuse: bool, ubm: str) -> str:

@@ -13,8 +13,9 @@ from eigenturn import Confidence, Diarization, EigenturnError, Turn
 from eigenturn.formats import labels
 from eigenturn.formats.transcripts import read_transcript
 from eigenturn.labelling import LabelledTranscript
-from support import DEMO, run
+from support import DEMO, ROOT, run
 
+WHISPER_TINY = ROOT / "tests/formats/transcripts/whisper_tiny"
 ADA, ZOE = "Ada King", "zoë_李"
 CORRECTED = (Turn(0, 20, ADA), Turn(20, 4000, ZOE))
 CUES = [(1, 3, "Good morning."), (3.5, 6, "Is it\nready?"), (21, 23, "Yes."), (3700, 3702, "Still here.")]
@@ -69,6 +70,16 @@ def test_scrolling_captions_are_read_once_and_chinese_gains_no_spaces(labelled):
     cues = [(1, 3, "你好"), (3, 5, "你好\n世界"), (5, 7, "世界\n再见")]
     for result in (labelled(labels.srt(cues)), labelled(labelled(labels.srt(cues)).render())):
         assert [own.text for own in result.paragraphs] == ["你好世界再见"]
+
+
+def test_a_line_that_is_shown_for_each_of_its_words_is_read_once(labelled, demo_turns):
+    texts = []
+    for name in ("openai_whisper.srt", "openai_whisper_highlighted.vtt"):
+        result = labelled((WHISPER_TINY / name).read_text(), demo_turns)
+        texts += [
+            [own.text for own in one.paragraphs] for one in (result, labelled(result.render(), demo_turns))
+        ]
+    assert texts == [texts[0]] * 4
 
 
 def test_a_monologue_is_broken_between_sentences(labelled):

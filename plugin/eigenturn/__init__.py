@@ -10,7 +10,7 @@ from eigenturn.stream import Stream
 from eigenturn.turns import Turn
 
 if TYPE_CHECKING:
-    from eigenturn.exporting import export
+    from eigenturn.exporting.folder import export
     from eigenturn.labelling import label, label_folder
 
 __version__ = "0.1.0"
@@ -26,7 +26,7 @@ __all__ = [
     "label_folder",
 ]
 # Imported when they are used, so that diarizing starts without the batch code.
-_LAZY = {"export": "exporting", "label": "labelling", "label_folder": "labelling"}
+_LAZY = {"export": "exporting.folder", "label": "labelling", "label_folder": "labelling"}
 
 
 def __getattr__(name: str) -> Any:

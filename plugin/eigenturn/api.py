@@ -98,7 +98,7 @@ def diarize(
             all_hints = with_names(Hints.of(hints or ()), transcript, opened, diarizer, count)
             result = diarizer(opened, uri, count, regions, all_hints)
         else:
-            result = diarizer.judge(opened, uri, list(turns), regions)
+            result = diarizer.judge(opened, uri, list(map(_checked, turns)), regions)
     return replace(result, warnings=(*warnings, *result.warnings), source=source, sound_start=opened.start)
 
 
@@ -121,6 +121,12 @@ def check_given_turns(count: SpeakerCount, hints: object) -> None:
         raise EigenturnError(
             "turns that are given are not diarized again, so they take no number of speakers"
         )
+
+
+def _checked(turn: Turn) -> Turn:
+    if not (isinstance(turn, Turn) and isinstance(turn.speaker, str) and turn.speaker.strip()):
+        raise EigenturnError(f"a given turn needs to be a Turn, whose speaker is text; got {turn!r}")
+    return turn
 
 
 def _regions(speech: Speech | None, uri: str, audio: Path | None) -> list[Region] | None:

@@ -52,6 +52,12 @@ def test_given_turns_come_back_exactly_with_their_figures(tmp_path):
     assert rows == [(name.replace("=", "'="), "5.377") for name in NAMES]
 
 
+@pytest.mark.parametrize("turn", [(0, 1, "Ada"), Turn(0, 1, 7), Turn(0, 1, " "), Turn(2, 1, "Ada")])
+def test_a_turn_that_is_none_is_refused(turn):
+    with pytest.raises(eigenturn.EigenturnError, match="needs"):
+        eigenturn.diarize(DEMO, turns=[turn])
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

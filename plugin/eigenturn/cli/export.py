@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from eigenturn import exporting
 from eigenturn.cli import options
 from eigenturn.cli.batches import Terminal
 from eigenturn.cli.terminal import emit
@@ -49,7 +48,9 @@ def export(
     overwrite: options.Redo = False,
 ) -> None:
     """Cut recordings into single-speaker segments, with manifests for Lhotse, NeMo, Kaldi and SpeechBrain."""
-    segments = exporting.export(
+    from eigenturn.exporting import folder  # here, so that the other commands start without it
+
+    segments = folder.export(
         inputs,
         output_dir,
         formats=formats or tuple(Manifest),

@@ -43,8 +43,17 @@ def label(
     if output and transcript.is_dir():
         from eigenturn.labelling import label_folder  # here, so that the other commands start without it
 
-        keywords = diarizing.keywords() | {"jobs": jobs, "scheduler": scheduler, "overwrite": overwrite}
-        label_folder(audio, transcript, output, formats=formats, reporter=Terminal(), **keywords)
+        label_folder(
+            audio,
+            transcript,
+            output,
+            formats=formats,
+            overwrite=overwrite,
+            reporter=Terminal(),
+            jobs=jobs,
+            scheduler=scheduler,
+            **diarizing.keywords(),
+        )
     else:
         _label_one(audio, transcript, output, formats, diarizing, overwrite)
 

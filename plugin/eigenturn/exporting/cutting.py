@@ -20,12 +20,12 @@ from eigenturn.exporting.selection import Selection, speech_of
 from eigenturn.exporting.sound import Sound
 from eigenturn.numeric.arrays import Floats
 from eigenturn.result import Diarization
-from eigenturn.turns import Turn, is_numbered
+from eigenturn.turns import Seconds, Turn, is_numbered
 
 LISTINGS, AUDIO, CLIPS, TRACKS = Path("segments"), Path("audio"), Path("clips"), Path("tracks")
 ENDING = ".jsonl"
 # Hugging Face takes a folder with one of these in its name for a split, and then drops the other folders.
-SPLIT_WORDS = re.compile(r"train|test|dev|eval|val")
+SPLIT_WORDS = re.compile(r"(?<![a-z])(?:train|test|dev|eval|val)(?:ing|id|idation|uation)?(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class _Cutter:
         self._source = task.companion if task.companion and _is_usable(task.companion, sound) else None
         self.written: dict[Path, Path] = {}
 
-    def quietest(self, speaker: str, start: float, end: float) -> float:
+    def quietest(self, speaker: str, start: Seconds, end: Seconds) -> Seconds:
         return self._sound.quietest(self._channels(speaker), start, end)
 
     def segment(self, turn: Turn) -> Segment:

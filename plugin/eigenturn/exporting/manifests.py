@@ -12,7 +12,7 @@ from eigenturn.exporting.segments import Segment
 from eigenturn.formats.labels import csv_rows
 
 Files: TypeAlias = dict[Path, bytes]
-FACTS = ("speaker", "recording", "start", "end", "purity", "confidence", "channel")
+FACTS = ("speaker", "recording", "start", "end", "purity", "confidence")
 
 
 class Manifest(StrEnum):
@@ -28,7 +28,7 @@ def is_plain(path: Path) -> bool:
 
 
 def table(segments: Sequence[Segment]) -> Files:
-    columns = ("id", *FACTS, "audio", "offset", "duration")
+    columns = ("id", *FACTS, "channel", "audio", "offset", "duration")
     rows = ([getattr(segment, column) for column in columns] for segment in segments)
     return {Path("segments.csv"): csv_rows([columns, *rows]).encode()}
 

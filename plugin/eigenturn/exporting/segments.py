@@ -64,7 +64,7 @@ def speaker_id(label: str, recording: str, is_known: bool) -> str:
 
 def segment_id(label: str, recording: str, is_known: bool, start: Seconds) -> str:
     """Kaldi needs them to sort as their speakers do, and `+` comes before anything in a speaker's ID."""
-    place = "" if not is_known else f"+{token(recording)}"
+    place = f"+{token(recording)}" if is_known else ""
     return f"{speaker_id(label, recording, is_known)}{place}+{milliseconds(start)}"
 
 

@@ -15,6 +15,7 @@ WORD_TIME = re.compile(rf"<({TIME})>")
 TAG = r"</?(?i:[bcisuv]|font|lang|rt|ruby)(?:[ \t.][^<>]*)?>"
 OVERRIDE = r"\{\\[^{}]*\}"  # from SubStation Alpha, such as {\an8} for the top of the screen
 MARKUP = re.compile(rf"({TAG}|<{TIME}>|{OVERRIDE})")
+HIGHLIGHT = re.compile(r"<u>|<font ")
 LEAD = re.compile(rf"(?:\s|{OVERRIDE})*+")  # players honour a position only at the very start
 
 NEW_SPEAKER = re.compile(r"[-–—](?!\d)|>>|&gt;&gt;")  # how a line of dialogue, or of live captions, begins
@@ -62,8 +63,8 @@ def names_in(cues: Sequence[str]) -> list[str | None]:
     are_introduced = len(likely) > 1 and likely[0] == texts[0]
 
     def name(cue: str, text: str) -> str | None:
-        if voice := VOICE.search(cue):
-            return voice_name(voice)
+        if voices := voices_in(cue):
+            return voices[0]
         if numbered := NUMBERED_NAME.match(text):
             return numbered[1] or numbered[2]
         if (prefix := prefixes.get(text)) is None:
@@ -78,8 +79,8 @@ def names_in(cues: Sequence[str]) -> list[str | None]:
     return [name(cue, text) for cue, text in zip(cues, texts, strict=True)]
 
 
-def voice_name(tag: re.Match[str]) -> str:
-    return html.unescape(tag[1].strip())
+def voices_in(text: str) -> list[str]:
+    return [html.unescape(name.strip()) for name in VOICE.findall(text)]
 
 
 def as_voice(line: str, names: Container[str | None]) -> str:
@@ -88,14 +89,18 @@ def as_voice(line: str, names: Container[str | None]) -> str:
     if not VOICE.search(line) and (prefix := NUMBERED_NAME.match(text) or NAME.match(text)):
         name = next(filter(None, prefix.groups())).strip("[]")
         rest = text[prefix.end() :].lstrip()
-        if name in names or is_numbered(name) or name.isupper() or NEW_SPEAKER.match(rest):
+        is_name = name in names or is_numbered(name) or name.isupper() or NEW_SPEAKER.match(rest)
+        if is_name and name.strip():
             return voice_tag(name.replace(WORD_JOINER, "")) + rest
     return line
 
 
-def without_label(line: str, label: str) -> str:
-    lead, rest = split_lead(re.sub(rf"<v {re.escape(label)}>|</v>", "", line))
-    return lead + re.sub(rf"^(?:\[?{re.escape(label)}\]?:|\({re.escape(label)}\)) ?", "", rest)
+def without_labels(line: str, voiced: str) -> str:
+    """`voiced` is what `as_voice` made of the line."""
+    if voiced == line:
+        return VOICE.sub("", line).replace("</v>", "")
+    label = re.escape(voices_in(voiced)[0])
+    return re.sub(rf"\({label}\) ?|\[?{label}\]?[:\uff1a]? ?", "", line, count=1)
 
 
 def with_voices(stretches: Sequence[tuple[str, str | None]]) -> str:

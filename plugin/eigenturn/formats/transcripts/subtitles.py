@@ -4,14 +4,14 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 from math import nan
 from pathlib import Path
 
 from eigenturn.formats.transcript_format import TranscriptFormat
 from eigenturn.formats.transcripts import markup
 from eigenturn.formats.transcripts.cue_syntax import Cue, find_cues, is_webvtt, seconds, split_lines
-from eigenturn.formats.transcripts.parts import Part, Segment
+from eigenturn.formats.transcripts.parts import Part, Segment, all_parts
 from eigenturn.turns import Seconds, is_numbered
 
 WORD_TIME_OR_VOICE = re.compile(f"{markup.WORD_TIME.pattern}|{markup.VOICE.pattern}")
@@ -42,14 +42,11 @@ class Subtitles:
 
     def forget_numbers(self) -> None:
         for index, cue in enumerate(self._cues):
-            labels = {
-                markup.voice_name(tag) for n in cue.lines for tag in markup.VOICE.finditer(self._voiced[n])
-            }
-            if labels and all(map(is_numbered, labels)):
-                for number, label in product(cue.lines, labels):
-                    self._lines[number] = markup.without_label(self._lines[number], label)
-                if not any(label in self._lines[number] for number, label in product(cue.lines, labels)):
-                    self._names[index] = None
+            voices = [voice for number in cue.lines for voice in markup.voices_in(self._voiced[number])]
+            if voices and all(map(is_numbered, voices)):
+                for number in cue.lines:
+                    self._lines[number] = markup.without_labels(self._lines[number], self._voiced[number])
+                self._names[index] = None
         self._read()
 
     def labelled(self) -> str:
@@ -69,10 +66,21 @@ class Subtitles:
         for index, (cue, name) in enumerate(zip(cues, self._names, strict=True)):
             for number in cue.lines if name else []:
                 self._voiced[number] = markup.as_voice(self._lines[number], names)
+            first_new = len(self.segments)
             repeats = self._repeats(cue, cues[index - 1], shown)
             shown = self._read_cue(cue, _end_of_speech(cue, cues[index + 1 : index + 2]), name, repeats)
+            if index and self._only_moves_highlight(cue, cues[index - 1]):
+                for part in all_parts(self.segments[first_new:]):
+                    part.text = ""
             if name is None:
                 self._unnamed_cues.append(shown)
+
+    def _only_moves_highlight(self, cue: Cue, previous: Cue) -> bool:
+        """Whisper can show a line once for each of its words, with that word marked."""
+        texts = [" ".join(self._voiced[number] for number in own.lines) for own in (cue, previous)]
+        if abs(cue.start - previous.end) > TOUCHING or not any(map(markup.HIGHLIGHT.search, texts)):
+            return False
+        return markup.plain(texts[0]) == markup.plain(texts[1])
 
     def _repeats(self, cue: Cue, previous: Cue, shown: Sequence[Line]) -> dict[int, Line]:
         """Its lines that only stay on the screen, each with the line of the cue before.
@@ -119,13 +127,14 @@ class Subtitles:
         """Add a segment for these lines, with a word from each word time or new voice to the next."""
         text = "\n".join(self._voiced[number] for number in numbers)
         cuts = [(0, start)]
-        for mark in (WORD_TIME_OR_VOICE if self.format == TranscriptFormat.VTT else markup.VOICE).finditer(
-            text
-        ):
+        marks = WORD_TIME_OR_VOICE if self.format == TranscriptFormat.VTT else markup.VOICE
+        since_mark = 0
+        for mark in marks.finditer(text):
             if not mark[0].startswith("<v"):
                 cuts.append((mark.end(), seconds(mark[1])))
-            elif markup.plain(text[cuts[-1][0] : mark.start()]):
+            elif markup.plain(text[since_mark : mark.start()]):
                 cuts.append((mark.start(), nan))
+            since_mark = mark.end()
         raw_words, words = [], []
         for (first, since), (stop, until) in pairwise([*cuts, (len(text), end)]):
             raw_words.append(raw := text[first:stop])
@@ -153,7 +162,7 @@ class Subtitles:
 
 
 def _last_voice(text: str) -> str | None:
-    return next(map(markup.voice_name, reversed(list(markup.VOICE.finditer(text)))), None)
+    return next(reversed(markup.voices_in(text)), None)
 
 
 def _end_of_speech(cue: Cue, following: Sequence[Cue]) -> Seconds:

@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
 """What hints gain, and what they cost in time.
 
-python recipes/benchmark/hints.py SET... [--draws 5] [--longest 2] [--share 1] [--count]
+python recipes/benchmark/hints.py SET... [--draws 5] [--longest 2] [--share 1] [--spill 0] [--count]
 
 A draw visits a speaker's stretches of unoverlapped reference speech in random order, and marks a random part
 of each, of at most `--longest` seconds, until it has 5 s or no speech is left. It does so for a random
-`--share` of the speakers, rounded up. SER outside leaves the hinted seconds unscored, with and without hints.
+`--share` of the speakers, rounded up, and adds `--spill` seconds at each end of a hint. The SER outside
+leaves the hinted seconds unscored, with and without hints.
 """
 
 import argparse
 import math
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--longest", type=float, default=2.0)
     parser.add_argument("--share", type=float, default=1.0)
+    parser.add_argument("--spill", type=float, default=0.0)
     parser.add_argument("--count", action="store_true", help="also give the number of speakers")
     options = parser.parse_args()
 
@@ -67,7 +69,7 @@ def main() -> None:
     print("|---" * 9 + "|")
     for folder in options.folders:
         totals: dict[object, DerComponents] = defaultdict(DerComponents)
-        seconds: dict[str, float] = Counter()  # type: ignore[assignment]
+        seconds: dict[str, float] = defaultdict(float)
         items = referenced_items(folder)
         eigenturn.diarize(items[0].path, config=options.config, embedding=options.embedding)  # warms up
         for index, item in enumerate(items):
@@ -76,16 +78,19 @@ def main() -> None:
             rngs = (np.random.default_rng([draw, index]) for draw in range(options.draws))
             draws = [draw_hints(reference, options.longest, options.share, rng) for rng in rngs]
             results = []
-            for hints in [None, *draws]:
+            spilt = [
+                [(x.start - options.spill, x.end + options.spill, x.speaker) for x in own] for own in draws
+            ]
+            for given in [None, *spilt]:
                 began = time.process_time()
                 result = eigenturn.diarize(
                     item.path,
-                    hints=hints,
+                    hints=given,
                     num_speakers=count,
                     config=options.config,
                     embedding=options.embedding,
                 )
-                seconds["without" if hints is None else "with"] += time.process_time() - began
+                seconds["without" if given is None else "with"] += time.process_time() - began
                 results.append(result.exclusive_turns)
             for draw, hints in enumerate(draws):
                 edges = [0, *(edge for hint in hints for edge in (hint.start, hint.end)), math.inf]

@@ -122,7 +122,7 @@ def test_files_without_bleed_are_aligned_by_their_turns(tmp_path, readers, early
     save(tmp_path, Ada=tracks[0], Bob=np.pad(tracks[1], (early * RATE, RATE)))
     result = eigenturn.diarize(tmp_path, microphones=True)
     assert misnamed(result, [Turn(t.start + early, t.end + early, t.speaker) for t in turns]) < 0.04
-    assert bool(result.warnings) == bool(early)
+    assert any("placed by its turns" in warning for warning in result.warnings) == bool(early)
 
 
 def test_unrelated_files_are_refused(tmp_path, readers):
@@ -144,6 +144,16 @@ def test_a_lone_speaker_is_named_after_the_nearest_microphone(tmp_path, readers)
     tracks, _ = converse(readers[:1], 8)
     save(tmp_path, Ada=microphone(tracks, []), Bob=microphone(tracks, [0]))
     assert eigenturn.diarize(tmp_path, microphones=True).speakers == ["Bob"]
+
+
+def test_whoever_says_little_keeps_their_microphone(tmp_path, readers):
+    tracks = np.zeros((2, 120 * RATE))
+    tracks[0] = readers[0][: 120 * RATE]
+    tracks[:, 60 * RATE : 62 * RATE] = [np.zeros(2 * RATE), readers[1][RATE : 3 * RATE]]
+    save(tmp_path, Ada=microphone(tracks, [0]), Bob=microphone(tracks, [1]))
+    result = eigenturn.diarize(tmp_path, microphones=True)
+    assert misnamed(result, [Turn(0, 60, "Ada"), Turn(60, 62, "Bob"), Turn(62, 120, "Ada")]) < 0.01
+    assert result.speakers == ["Ada", "Bob"]
 
 
 def test_two_people_at_one_microphone_and_a_hint(tmp_path, talk, mics):

@@ -15,7 +15,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from eigenturn.audio.samples import BLOCK, Audio
 from eigenturn.errors import EigenturnError
-from eigenturn.numeric.arrays import TINY, Bools, Floats, slices
+from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, slices
 from eigenturn.turns import FrameClock, Seconds
 
 RATE, HOP = 8000, 80  # Hz and samples, of envelopes
@@ -28,6 +28,7 @@ MOST_SLIP = 0.1  # from a steady drift
 MOST_ECHO = 0.4  # of a loudspeaker, in a call
 SYLLABLE = 0.2
 SAME_LENGTH = 0.1
+LEAST_TALK = 2.0  # a file with less has no turns to go by
 CHANCE_OVERLAP = 1.0  # by which one lag may do better than another by luck
 ROUGH = 4.0  # the span of the lags that fit the turns, up to which they are one answer
 
@@ -39,6 +40,7 @@ MOST_RISE = 0.5  # of log power from frame to frame, so that a few onsets do not
 DYNAMIC_RANGE = 1e6  # of power; what is fainter still is digital silence
 SPEECH_RANGE, OVER_BACKGROUND = 30, 10  # of power: speech lies this near the loudest, and this far over noise
 TAKES_TURNS = 0.6  # of the overlap that chance would give
+AS_GOOD = 1.5  # times the least overlap
 LEAST_SHARED = 0.5  # of the shorter file, that must lie beside the others
 
 
@@ -99,9 +101,9 @@ def align(envelopes: Sequence[Envelope], warnings: list[str]) -> list[Placement]
     while waiting:
         # A microphone may have bleed only from one that is not yet placed.
         by_bleed = ((own, place) for own in waiting if (place := _by_bleed(own, rises)))
-        envelope, placement = next(by_bleed, None) or (waiting[0], _by_turns(waiting[0], loud, warnings))
+        envelope, placement = next(by_bleed, None) or (waiting[0], None)
         waiting = [own for own in waiting if own is not envelope]
-        placed[envelope.name] = placement
+        placed[envelope.name] = placement = placement or _by_turns(envelope, loud, waiting, warnings)
         frames = np.arange(len(envelope.power)) * placement.pace + placement.start / CLOCK.hop
         rises = rises + np.interp(np.arange(len(rises)), frames, envelope.rises, 0, 0)
         loud = loud | (np.interp(np.arange(len(loud)), frames, envelope.loud, 0, 0) > 0)
@@ -149,27 +151,42 @@ def _goes_both_ways(lags: Floats) -> bool:
     return bool(np.count_nonzero(np.diff(lags[np.abs(lags) > IN_STEP] > 0)) > 1)
 
 
-def _by_turns(envelope: Envelope, others: Bools, warnings: list[str]) -> Placement:
-    """At the lag at which its speaker talks least over the others; at none, if that is about as good."""
-    own = envelope.loud
-    lags = np.arange(1 - len(own), len(others))
-    overlap = _correlation(others, own)
-    shared = _correlation(np.ones(len(others)), np.ones(len(own)))
-    by_chance = _correlation(others, np.ones(len(own))) * _correlation(np.ones(len(others)), own) / shared
-    slack = CLOCK.frames(CHANCE_OVERLAP)
-    shares = np.where(shared >= LEAST_SHARED * len(own), (overlap + slack) / (by_chance + slack), np.inf)
-    as_given, best = shares[len(own) - 1], shares.min()
-    if by_chance[len(own) - 1] < 2 * slack or as_given <= min(2 * best, TAKES_TURNS):
+def _by_turns(
+    envelope: Envelope, placed: Bools, waiting: Sequence[Envelope], warnings: list[str]
+) -> Placement:
+    """Unmoved if its turns fit between all the others' so, or else where they fit between those `placed`."""
+    if envelope.loud.sum() < CLOCK.frames(LEAST_TALK):
         return Placement()
-    fitting = lags[shares <= min(2 * best, TAKES_TURNS)]
-    if len(fitting) and np.ptp(fitting) <= CLOCK.frames(ROUGH):
+    is_as_long = len(placed) - len(envelope.loud) <= CLOCK.frames(SAME_LENGTH)
+    everyone = np.any([placed, *(np.pad(x.loud, (0, len(placed) - len(x.loud))) for x in waiting)], axis=0)
+    fitting = _fitting_lags(envelope.loud, everyone)
+    if 0 in fitting or not everyone.any():
+        if not is_as_long and not _are_one_answer(fitting):
+            warnings.append(f"{envelope.name} has no bleed, and was taken to start with the other files")
+        return Placement()
+    if _are_one_answer(fitting := _fitting_lags(envelope.loud, placed)):
         warnings.append(f"{envelope.name} has no bleed, so it was placed by its turns, to about a second")
-        return Placement(CLOCK.seconds(lags[shares.argmin()]))
+        return Placement(CLOCK.hop * float(np.median(fitting)))
     cause = f"{envelope.name}: neither bleed nor turn-taking shows how it lies beside the other files"
-    if len(others) - len(own) > CLOCK.frames(SAME_LENGTH):
+    if not is_as_long:
         raise EigenturnError(f"{cause}; give them one start and length in an editor, or leave it out")
     warnings.append(f"{cause}; it has their length, so it was taken to start with them")
     return Placement()
+
+
+def _fitting_lags(own: Bools, others: Bools) -> Ints:
+    """Those at which the two talk at once about least, if that is far less than by chance."""
+    own_span, their_span = np.ones(len(own)), np.ones(len(others))
+    shared = _correlation(their_span, own_span)
+    by_chance = _correlation(others, own_span) * _correlation(their_span, own) / shared
+    slack = CLOCK.frames(CHANCE_OVERLAP)
+    shares = (_correlation(others, own) + slack) / (by_chance + slack)
+    shares[shared < LEAST_SHARED * len(own)] = np.inf
+    return np.flatnonzero(shares <= min(AS_GOOD * shares.min(), TAKES_TURNS)) + 1 - len(own)
+
+
+def _are_one_answer(lags: Ints) -> bool:
+    return bool(len(lags) and np.ptp(lags) <= CLOCK.frames(ROUGH))
 
 
 def _correlation(long: Floats | Bools, short: Floats | Bools) -> Floats:

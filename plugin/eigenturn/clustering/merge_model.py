@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenturn.clustering.constraints import cannot_link
+from eigenturn.clustering.constraints import cannot_link, guided
 from eigenturn.clustering.merge_features import merge_features
 from eigenturn.clustering.pair_features import PairFeatures
 from eigenturn.clustering.pair_network import Graph, PairNetwork
@@ -69,8 +69,7 @@ class PairModel:
         by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
         graph = self._graphs(embeddings)(labels)
         log_odds = np.mean([network(graph)[0] for network in self.networks], axis=0)
-        log_odds[cannot_link(labels, embeddings.hints)] = -np.inf
-        log_odds = log_odds[np.ix_(by_size[:-1], by_size)]
+        log_odds = guided(log_odds, labels, embeddings.hints)[np.ix_(by_size[:-1], by_size)]
         is_larger = np.arange(len(log_odds))[:, None] < np.arange(len(by_size))
         return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
 
@@ -79,7 +78,7 @@ class PairModel:
         graph_of = self._graphs(embeddings)
 
         def judge(network: PairNetwork, labels: Ints) -> Floats:
-            return np.where(cannot_link(labels, embeddings.hints), -np.inf, network(graph_of(labels))[0])
+            return guided(network(graph_of(labels))[0], labels, embeddings.hints)
 
         return [partial(judge, network) for network in self.networks]
 

@@ -10,7 +10,15 @@ from scipy.cluster.hierarchy import linkage
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.ahc import condensed_distances, first_merges
-from eigenturn.clustering.constraints import ABSENT, pinned, vacated, with_names
+from eigenturn.clustering.constraints import (
+    ABSENT,
+    count_speakers,
+    hinted_stretches,
+    joined_by_name,
+    pinned,
+    vacated,
+    with_names,
+)
 from eigenturn.clustering.linking import SECTION, link, section_count
 from eigenturn.clustering.merge_model import Judge, MergeModel, PairModel
 from eigenturn.clustering.partitions import Partitions, agglomerate
@@ -90,10 +98,10 @@ class PruningClustering:
         return replace(self, restarts=0)
 
     def seed(self, embeddings: SegmentEmbeddings, least: int, restart: int = 0) -> Ints:
-        """AHC by Ward's method, to more clusters than are likely to be speakers, and one for each name."""
-        hints = np.full(len(embeddings), NOBODY) if embeddings.hints is None else embeddings.hints
-        free = np.flatnonzero(hints == NOBODY)
-        labels = len(free) + hints.astype(int)
+        """AHC by Ward's method, to more clusters than are likely to be speakers, and one for each hint."""
+        stretches = hinted_stretches(embeddings)
+        free = np.flatnonzero(stretches == NOBODY)
+        labels = len(free) + stretches
         if len(free) <= max(least, 2):
             labels[free] = np.arange(len(free))
             return gapless(labels)
@@ -114,7 +122,7 @@ class PruningClustering:
         log_odds_bias: Callable[[Ints], Floats] | None = None,
     ) -> Ints:
         """Dissolves one cluster at a time. `log_odds_bias` gives log odds to add for each of a labelling."""
-        count = with_names(count, embeddings.hints)
+        count, labels = with_names(count, embeddings.hints), joined_by_name(labels, embeddings.hints)
         while labels.max() + 1 > count.least:
             clusters, learnt = self.model(embeddings, labels)
             bias = embeddings.log_odds_bias(labels) + (log_odds_bias(labels) if log_odds_bias else 0)
@@ -127,14 +135,14 @@ class PruningClustering:
     def reassign(
         self, embeddings: SegmentEmbeddings, labels: Ints, least: int, without: int | None = None
     ) -> Ints:
-        """Decode the segments against the clusters' centres, keeping `least` clusters or more."""
+        """Decode the segments against the clusters' centres, keeping `least` speakers or more."""
         cosines = embeddings.cosines(labels)
         if without is not None:
             labels = vacated(without, embeddings.seconds[:, None] * cosines, labels, embeddings.hints)
             cosines[:, without] = ABSENT
         cosines = pinned(cosines, labels, embeddings.hints)
         decoded = gapless(self.decode(embeddings, cosines))
-        if decoded.max() + 1 >= least:
+        if count_speakers(decoded, embeddings.hints) >= least:
             return decoded
         return gapless(np.where(labels == without, cosines.argmax(1), labels))
 
@@ -178,19 +186,33 @@ class PruningClustering:
         """Every partition on the way to the fewest speakers allowed, weighed by the odds of its merges.
 
         After each batch of merges the segments are reassigned, and the larger clusters judged afresh.
+        One person may sound different from hint to hint, so each hint first gathers the speech that is like
+        it, and the clusters of a name are joined only when no merge is left.
         """
-        met, log_weights = [labels], [0.0]
-        while (spare := labels.max() + 1 - count.least) > 0:
-            levels, log_odds = agglomerate(judge(labels), one_hot(labels) @ embeddings.seconds)
-            gains = np.array(log_odds[:spare]) - self.threshold
-            is_final = gains[0] <= 0 and count.clamp(labels.max() + 1) == labels.max() + 1
+        hints = embeddings.hints
+        met, log_weights, log_weight = [joined_by_name(labels, hints)], [0.0], 0.0
+        while (found := count_speakers(labels, hints)) > count.least:
+            merges, log_odds = agglomerate(judge(labels), one_hot(labels) @ embeddings.seconds)
+            levels = [x[labels] for x in merges if count_speakers(x[labels], hints) >= count.least]
+            gains = np.array(log_odds[: len(levels)]) - self.threshold
+            names_are_whole = found == labels.max() + 1
+            is_settled = gains[0] <= 0 and (count.clamp(found) == found or not names_are_whole)
             clear = int(np.count_nonzero(gains > min(CLEAR, gains[0] / 2)))
-            taken = spare if is_final else max(clear, 1)
-            met += [groups[labels] for groups in levels[:taken]]
-            log_weights += (log_weights[-1] + np.cumsum(gains[:taken])).tolist()
-            if is_final:
+            taken = len(levels) if is_settled else max(clear, 1)
+            met += [joined_by_name(level, hints) for level in levels[:taken]]
+            log_weights += (log_weight + np.cumsum(gains[:taken])).tolist()
+            if not is_settled:
+                labels, log_weight = (
+                    self.reassign(embeddings, levels[taken - 1], count.least),
+                    log_weights[-1],
+                )
+                met[-1] = joined_by_name(labels, hints)
+            elif names_are_whole:
                 break
-            labels = met[-1] = self.reassign(embeddings, met[-1], count.least)
+            else:
+                labels = self.reassign(embeddings, joined_by_name(labels, hints), count.least)
+                met.append(labels)
+                log_weights.append(log_weight)
         allowed = [i for i, own in enumerate(met) if count.most is None or own.max() < count.most]
         return Partitions.weighed([met[i] for i in allowed], [log_weights[i] for i in allowed])
 

@@ -12,6 +12,7 @@ from eigenturn.features import Analyser, Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools
 from eigenturn.result import ChannelUse
 from eigenturn.speech.channels import Signal, are_one_signal, mix, mute_idle
+from eigenturn.speech.microphones import levelled
 from eigenturn.speech.selection import Selection, are_copies, in_use, select, with_speech
 from eigenturn.speech.trained import TrainedDetector
 
@@ -60,12 +61,7 @@ class ChannelSet:
         channels = cls(audio, spectrograms, detector, Selection(numbers))
         if len(numbers) > 1 and len(spectrograms[0].power):
             if audio.speakers:
-                if are_copies(channels.kept()):
-                    raise EigenturnError(
-                        f"{audio.name}: {' and '.join(audio.speakers.values())} hold the same sound, "
-                        "so they cannot tell the speakers apart"
-                    )
-                channels.selection = in_use(channels.kept())
+                channels._select_named()
             elif audio.apart:
                 channels.selection = with_speech(channels.kept())
             elif not are_one_signal(spectrograms):
@@ -109,6 +105,17 @@ class ChannelSet:
         used = tuple(self.audio.first_channel + number for number in numbers)
         reasons = {number: str(reason) for number, reason in self.selection.left_out.items()}
         return ChannelUse("mixed" if len(used) > 1 else "single", used, reasons)
+
+    def _select_named(self) -> None:
+        if are_copies(self.kept()):
+            names = " and ".join(self.audio.speakers.values())
+            raise EigenturnError(
+                f"{self.audio.name}: {names} hold the same sound, so neither tells who speaks"
+            )
+        live = [signal for signal in self.kept() if signal.has_speech]
+        for signal in live if len(live) > 1 else []:
+            self._signals[signal.number] = levelled(signal, [other for other in live if other is not signal])
+        self.selection = in_use(self.kept())
 
     def _signal(self, number: int) -> Signal:
         if number not in self._signals:

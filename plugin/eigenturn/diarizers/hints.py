@@ -14,9 +14,11 @@ from eigenturn.activity import NOBODY
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
 from eigenturn.formats.labels import one_line
+from eigenturn.formats.rttm import LATEST
 from eigenturn.numeric.arrays import Bools
 from eigenturn.result import Diarization
-from eigenturn.turns import MAX_SPEAKERS, Seconds, SpeakerCount, Turn
+from eigenturn.speech.energy import EnergyDetector
+from eigenturn.turns import MAX_SPEAKERS, FrameClock, Seconds, SpeakerCount, Turn
 
 Hint: TypeAlias = Turn | tuple[Seconds, Seconds, str]
 
@@ -55,6 +57,16 @@ class Hints:
                 f"but there may be at most {most}"
             )
 
+    def with_missed(self, spectrogram: Spectrogram, speech: Bools) -> Bools:
+        """The VAD's speech and, in each hint where it found none, whatever stands out from the background."""
+        spans = [_span(turn, spectrogram.clock) for turn in self.turns]
+        missed = [span for span in spans if len(speech[span]) and not speech[span].any()]
+        if missed:
+            sound, speech = EnergyDetector()(spectrogram), speech.copy()
+            for span in missed:
+                speech[span] = sound[span]
+        return speech
+
     def mark(self, channels: Sequence[Spectrogram], speech: Bools) -> Sequence[Spectrogram]:
         """The channels with their `hints`, which only their `speech`, (n_channels, n_frames), takes.
 
@@ -62,11 +74,9 @@ class Hints:
         """
         if not self:
             return channels
-        clock = channels[0].clock
         hints = np.full(speech.shape, NOBODY, np.int16)
         for turn in sorted(self.turns, key=lambda turn: -turn.duration):
-            first = clock.frames(max(turn.start, 0))
-            span = slice(first, max(clock.frames(max(turn.end, 0)), first + (turn.end > 0)))
+            span = _span(turn, channels[0].clock)
             hints[speech[:, span].sum(1).argmax(), span] = self.names.index(turn.speaker)
         hints[~speech] = NOBODY
         return [replace(channel, hints=own) for channel, own in zip(channels, hints, strict=True)]
@@ -94,9 +104,15 @@ class Hints:
 NO_HINTS = Hints()
 
 
+def _span(turn: Turn, clock: FrameClock) -> slice:
+    """At least one frame, unless it lies before the recording."""
+    first = clock.frames(turn.start)
+    return slice(max(first, 0), max(clock.frames(turn.end), first + 1, 0))
+
+
 def _checked(hint: Hint) -> Turn:
     match (hint.start, hint.end, hint.speaker) if isinstance(hint, Turn) else hint:
         case (Real() as start, Real() as end, str(name)) if name.strip():
-            if -math.inf < float(start) <= float(end) < math.inf:
+            if -LATEST < float(start) <= float(end) < LATEST:
                 return Turn(float(start), float(end), unicodedata.normalize("NFC", one_line(name)))
     raise EigenturnError(f"a hint needs a start, an end that is no earlier, and a name; got {hint!r}")

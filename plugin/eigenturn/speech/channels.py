@@ -28,11 +28,15 @@ BURST_PERCENTILE = 99  # above which sound may be a cough or a knock
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """One channel, with all the speech in it, whether its own or bleed from another."""
+    """One channel, with all the speech in it, whether its own or bleed from another.
+
+    `nearby` is a part of the speech that is known to be its own, by which its level is then measured.
+    """
 
     number: int
     spectrogram: Spectrogram
     speech: Bools
+    nearby: Bools | None = None
 
     @property
     def clock(self) -> FrameClock:
@@ -52,7 +56,7 @@ class Signal:
 
         Every measure is taken against the level, so a channel's gain does not matter.
         """
-        energies = self.energy[self.speech]
+        energies = self.energy[self.speech if self.nearby is None else self.nearby]
         weights = np.minimum(energies, np.percentile(energies, BURST_PERCENTILE))
         return float(np.percentile(energies, 50, weights=weights, method="inverted_cdf"))
 

@@ -12,7 +12,7 @@ from scipy.ndimage import maximum_filter1d
 from eigenturn.audio.samples import Channel
 from eigenturn.numeric.arrays import TINY, Bools, Floats
 from eigenturn.speech.channels import Signal, is_steady, likeness, power_ratio, rises
-from eigenturn.speech.idle import idle_channels
+from eigenturn.speech.microphones import idle_channels
 
 CENTRE = "FC"
 

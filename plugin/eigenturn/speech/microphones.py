@@ -1,6 +1,7 @@
-"""Finding the microphones that are nobody's: unused ones, one for the room, or a mix of the others."""
+"""Microphones that are each said to be somebody's: how loud that person is, and whether there is one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,28 @@ from eigenturn.speech.channels import LEAST_SPEECH, LOUD, PHRASE, Signal, power_
 # In dB, between a channel and what the others would give it.
 APART = 10  # a single word that differs by this much is somebody's own
 MISMATCH = 5
+NEARBY = 6  # below its greatest lead over the others
+
 MOST_MISMATCHED = 0.05  # of the speech
+MOSTLY_BLEED = 0.5  # of the others' loud speech, from which that may have set a channel's level
+
+
+def levelled(signal: Signal, others: Sequence[Signal]) -> Signal:
+    """If its owner says little, its level is that of the bleed. Then it is measured where it leads most."""
+    theirs = np.any([other.loud_speech for other in others], axis=0)
+    if signal.loud[theirs].mean() < MOSTLY_BLEED:
+        return signal
+    lead = signal.energy / np.sum([other.energy / other.level for other in others], axis=0)
+    greatest = np.sort(lead[signal.loud_speech])[-signal.clock.frames(LEAST_SPEECH) :][0]
+    nearby = replace(signal, nearby=signal.loud_speech & (lead > greatest / power_ratio(NEARBY)))
+    return nearby if nearby.level > signal.level else signal
 
 
 def idle_channels(signals: Sequence[Signal]) -> list[int]:
-    """Those that only repeat the others. Of two that repeat each other, the noisier is idle."""
+    """Those that only repeat the others: an unused one, one for the room, or a mix.
+
+    Of two that repeat each other, the noisier is idle.
+    """
     kept = sorted(signals, key=lambda signal: (signal.level / signal.background, signal.level))
     for signal in list(kept):
         others = [other for other in kept if other is not signal]

@@ -105,6 +105,13 @@ def test_a_hint_without_speech_is_told(sample_samples, pair, start, end, cause):
     assert f"the hint for Cy at {start} s {cause}" in result.warnings[0]
 
 
+def test_a_hint_vouches_for_a_voice_that_the_vad_missed(sample_samples, pair):
+    hum = 0.05 * np.sign(np.sin(2 * np.pi * 220 * np.arange(48000) / 16000))
+    samples = np.concatenate([sample_samples, np.zeros(16000), hum, np.zeros(16000)])
+    assert not speakers_within(diarize(samples, pair), 31.5, 33.5)
+    assert_obeyed(diarize(samples, [*pair, (31.5, 33.5, "Cy")]), [*pair, Turn(31.5, 33.5, "Cy")])
+
+
 def test_the_shortest_hints_and_recordings(sample_samples):
     hints = [Turn(0.1, 0.14, "Ada"), Turn(0.14, 0.2, "Bob"), Turn(0.3, 0.32, "Cy")]
     for seconds in (0.4, 10):

@@ -3,9 +3,9 @@
 
 python recipes/benchmark/microphones.py SET... [--bleed -10 -20 -99]
 
-Each speaker's turns are cut from a recording to make a track. A microphone holds one track, the others through
-a room at `--bleed` dB, and noise, at a gain of its own. Where files are shifted, all but one start up to 10 s
-early. A spare microphone holds only bleed. Speech is misnamed unless it has its own file's name.
+Each speaker's turns are cut from a recording to make a track. A microphone holds one track, the others
+through a room at `--bleed` dB, and noise, at a gain of its own. If shifted, all files but one start up to
+10 s early. A spare microphone holds only bleed. Speech is misnamed unless it has its own file's name.
 """
 
 import argparse

@@ -52,7 +52,8 @@ class Diarizer:
             frames = self._label_apart(channels, guides, count, regions, hints)
             if frames is None:
                 mix, speech = self._mix_and_speech(channels, regions)
-                frames = self.label(*hints.mark([mix], speech[None]), speech, count)
+                speech = hints.with_missed(mix, speech) if regions is None else speech
+                frames = self.label(hints.mark([mix], speech[None])[0], speech, count)
             result = frames.result(uri, channels.use(), hints.names, audio.speakers)
             if self.speaker_embedder:
                 embeddings = self.speaker_embedder(guides.mix, result.turns)
@@ -165,9 +166,8 @@ class Diarizer:
             return None
         if regions is not None:
             own = within_regions(own, signals[0].clock.mask(regions, own.shape[1]))
-        marked = hints.mark([signal.spectrogram for signal in signals], own)
-        signals = (
-            [replace(x, spectrogram=y) for x, y in zip(signals, marked, strict=True)] if hints else signals
-        )
+        if hints:
+            marked = hints.mark([signal.spectrogram for signal in signals], own)
+            signals = [replace(signal, spectrogram=x) for signal, x in zip(signals, marked, strict=True)]
         speaking = np.flatnonzero(own.any(1))
         return Parties(self.method, [signals[i] for i in speaking], own[speaking]) if len(speaking) else None

@@ -34,3 +34,8 @@ diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
                 min_turn: 0.2  # seconds
         cosine_weight: 10  # of a segment's cosine, in each of its frames' scores
         calibration: !ref <model.calibration>
+    overlap: !new:eigenturn.diarizers.overlap.OverlapHandling
+        model: !ref <model.overlap>  # or null, for one speaker at a time
+        speakers: !ref <model.speakers>
+        mask_threshold: 0.5  # log odds of overlap from which speech stays out of the embeddings
+        label_threshold: 0  # log odds that a second speaker's label must have of being right

@@ -65,6 +65,7 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
     batch_size: 24
 
 fit_transient: null  # keep the initial model's
+fit_overlap: null  # likewise, with its overlap detector
 
 # Few conversations cannot fit these afresh, so only the slope and offset of their log odds change.
 count_conversations: 300

@@ -96,6 +96,23 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
     clips: !ref <detector_clips>
     batch_size: 24
 
+# The overlap detector.
+overlap_epochs: 14
+overlap_steps_per_epoch: 1000
+overlap_learning_rate: 0.006
+overlap_weight_decay: 0.03
+overlap_precision: !ref <speaker_precision>
+overlap_clips: 60000
+overlap_model: !name:eigenturn.training.overlap.OverlapTraining  # or null, for none
+    n_bands: !ref <filterbank.narrow_bands>
+    convolutions: [[3, 10, 2, 4, 32]]  # pairs of frames, bands, the strides in both, and channels
+    hidden: 32
+    context: 4
+overlap_batches: !name:eigenturn.training.overlap.OverlapBatches
+    filterbank: !ref <filterbank>
+    clips: !ref <overlap_clips>
+    batch_size: 64
+
 # The merge model, and the expected error.
 count_conversations: 1500  # of the held-out voices
 count_conversations_of_trained_voices: !ref <count_conversations> * 3 // 2
@@ -115,6 +132,12 @@ fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     learning_rate: 0.004
     weight_decay: 0.05
     feature_noise: 0.3
+    seed: !ref <seed>
+
+# Who the second speaker is, and each turn's purity.
+fit_overlap: !name:eigenturn.training.overlap_decisions.fit_overlap  # or null, for neither
+    conversations: !ref <count_conversations> // 3
+    penalty: 3
     seed: !ref <seed>
 
 # The transient-robust VAD. Features are coefficients, absolute, softness and stride.

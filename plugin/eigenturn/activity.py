@@ -1,5 +1,6 @@
 """Speaker activity: who speaks in each frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -50,6 +51,25 @@ class Activity:
         """From the numbers of each speaker's frames."""
         speakers = np.repeat(np.arange(len(columns)), [len(frames) for frames in columns])
         return cls.of_entries(n_frames, np.concatenate([np.zeros(0, int), *columns]), speakers)
+
+    @classmethod
+    def union(cls, parts: Sequence[Self]) -> Self:
+        """It has error probabilities if all the parts do."""
+        errors = [part.error_probability for part in parts if part.error_probability is not None]
+        return cls.of_entries(
+            parts[0].n_frames,
+            np.concatenate([part.frames for part in parts]),
+            np.concatenate([part.speakers for part in parts]),
+            np.concatenate(errors) if len(errors) == len(parts) else None,
+        )
+
+    def every(self, stride: int) -> Self:
+        """Only frame 0, frame `stride`, and so on."""
+        kept = np.flatnonzero(self.frames % stride == 0)
+        errors = None if self.error_probability is None else self.error_probability[kept]
+        return type(self)(
+            math.ceil(self.n_frames / stride), self.frames[kept] // stride, self.speakers[kept], errors
+        )
 
     @property
     def n_speakers(self) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -77,6 +77,7 @@ class Diarization:
     """Who spoke when in one recording. `warnings` says where a request could not be met.
 
     `turns` may overlap. `exclusive_turns` never do; unless they are given, whoever has the floor keeps it.
+    `with_purities` takes any stretches of them, and gives each the purity of just that stretch.
     `neural_seconds` is how much of the audio went through a neural embedding. `speaker_embeddings` has a
     unit vector for each speaker; any two from one model compare by cosine. No output holds them.
     """
@@ -93,6 +94,9 @@ class Diarization:
     source: Path | Microphones | None = field(default=None, compare=False, repr=False)  # what was diarized
     sound_start: Seconds = field(default=0.0, compare=False, repr=False)  # in a video, after the picture
     exclusive_turns: tuple[Turn, ...] = field(default=(), compare=False, repr=False)
+    with_purities: Callable[[Sequence[Turn]], tuple[Turn, ...]] = field(
+        default=tuple, compare=False, repr=False
+    )
 
     def __post_init__(self) -> None:
         if not self.exclusive_turns:

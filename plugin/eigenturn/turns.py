@@ -44,7 +44,7 @@ def exclusive(turns: Iterable[Turn]) -> list[Turn]:
     for turn in sorted(turns):
         start = max(turn.start, kept[-1].end) if kept else turn.start
         if start < turn.end:
-            kept.append(replace(turn, start=start))
+            kept.append(turn if start == turn.start else replace(turn, start=start))
     return kept
 
 

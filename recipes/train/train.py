@@ -16,9 +16,12 @@ from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.data.corpus import pin_settings
 from eigenturn.data.scenes import random_programme
+from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
+from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.model import CepstralModel, Model
 from eigenturn.numeric.gmm import Gmm
-from eigenturn.speech.trained import SpeechModel
+from eigenturn.speech.trained import SpeechModel, TrainedDetector
 from eigenturn.speechbrain.recipe import Recipe, run
 from eigenturn.speechbrain.training import STAGE_KEYS, Training
 from eigenturn.speechbrain.training_data import prepare
@@ -44,6 +47,8 @@ DEFAULTS = {
     "noises_left_out": (),
     "muon": False,
     **dict.fromkeys(f"encoder_{key}" for key in STAGE_KEYS),  # so there is no encoder
+    **dict.fromkeys(f"overlap_{key}" for key in STAGE_KEYS),  # so the initial model's is kept, if any
+    "fit_overlap": None,
     "count_conversations_of_trained_voices": 0,
     "count_programmes": 0,
     "count_programmes_of_trained_voices": 0,
@@ -89,11 +94,11 @@ def train_speakers(training: Training) -> SpeakerModel:
 
 
 def fit_decisions(
-    training: Training, speech: SpeechModel, speakers: SpeakerModel
+    training: Training, speech: SpeechModel, speakers: SpeakerModel, overlap: OverlapModel | None
 ) -> tuple[MergeModel | PairModel, Calibration | None]:
     """The merge model and the calibration, from simulated conversations."""
     hparams, held_out = training.hparams, training.data.held_out
-    conversations = partial(training.data.conversations, speech=speech, speakers=speakers)
+    conversations = partial(training.data.conversations, speech=speech, speakers=speakers, overlap=overlap)
     better = partial(training.better_part, speech=speech, speakers=speakers)
     talkative = [voice for voice in training.data.trained_on if voice.speech_seconds >= LEAST_TALK]
     unseen = conversations(1, "count_conversations", held_out)
@@ -122,16 +127,24 @@ def main() -> None:
     cepstral = train_cepstral(training)
     speakers = train_speakers(training)
     speech = training.gradient_stage("detector", training.validation.of_detector, initial and initial.speech)
+    network = training.gradient_stage("overlap")
     if not if_main_process():
         return
     cepstral = training.better_part("cepstral", cepstral)
-    merges, calibration = fit_decisions(training, speech, speakers)
+    overlap = OverlapModel(network) if network else initial and initial.overlap
+    merges, calibration = fit_decisions(training, speech, speakers, overlap)
     filterbank = hparams["filterbank"]
+    if overlap and hparams["fit_overlap"]:
+        method = TrainedMethod(speakers, hparams["clustering"](merges), calibration=calibration)
+        diarizer = Diarizer(
+            filterbank, TrainedDetector(speech), method, overlap=OverlapHandling(overlap, speakers)
+        )
+        overlap = hparams["fit_overlap"](diarizer, data.held_out, data.sounds)
     if hparams["fit_transient"]:
         transient = hparams["fit_transient"](data.trained_on, data.sounds, [filterbank, cepstral.filterbank])
     else:
         transient = hparams["initial"].transient
-    training.finish(Model(filterbank, speech, speakers, merges, calibration, cepstral, transient))
+    training.finish(Model(filterbank, speech, speakers, merges, calibration, cepstral, transient, overlap))
 
 
 if __name__ == "__main__":

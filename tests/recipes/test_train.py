@@ -36,6 +36,9 @@ SMALL = {
     "detector_epochs": 2,
     "detector_steps_per_epoch": 300,
     "detector_clips": 150,
+    "overlap_epochs": 2,
+    "overlap_steps_per_epoch": 40,
+    "overlap_clips": 240,
     "count_conversations": 40,
     "valid_conversations": 8,
     "transient_clips": 8,
@@ -82,7 +85,7 @@ def trained(voices, tmp_path_factory):
 
 def test_every_stage_learns(trained):
     assert losses(trained, "ubm") == sorted(losses(trained, "ubm"), reverse=True)
-    for stage in ("ubm", "nap", "speaker", "encoder", "detector"):
+    for stage in ("ubm", "nap", "speaker", "encoder", "detector", "overlap"):
         assert losses(trained, stage)[-1] < losses(trained, stage)[0]
     assert Model.load(trained).cepstral.nap.shape == (8 * 19, 5)
 

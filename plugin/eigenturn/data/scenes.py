@@ -82,6 +82,20 @@ def random_conversation(voices: Sequence[Voice], sounds: Sounds, rng: Generator)
     return simulate(cast(voices, count, seconds, rng), seconds, timing, scene, sounds, rng)
 
 
+def random_discussion(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
+    """Up to 3 minutes of a call or a meeting, in which people may never overlap, or half of the time."""
+    seconds, scene = log_uniform(rng, 25, 180), random_scene(rng)
+    count = 2 if scene.telephone else min(rng.choice([1, 2, 2, 3, 3, 4, 4, 4, 5, 6]), int(seconds / 8))
+    eagerness = rng.choice([0, 0.15, 0.4, 0.8])
+    timing = replace(
+        random_timing(rng),
+        turn=min(log_uniform(rng, 1.5, 10), seconds / count / 2),
+        interjections=eagerness * rng.uniform(0.3, 1.2),
+        interruptions=eagerness * rng.uniform(0.2, 1),
+    )
+    return simulate(cast(voices, count, seconds, rng), seconds, timing, scene, sounds, rng)
+
+
 def random_programme(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
     """A panel or a broadcast of 10 to 30 minutes. Many of its 4 to 36 people are there for a while only."""
     seconds = rng.uniform(600, 1800)

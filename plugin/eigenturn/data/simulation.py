@@ -22,6 +22,7 @@ from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Seconds, Turn
 
 SHORTEST_TURN = 0.3  # seconds
+INTERRUPTION = 1.2  # seconds, on average
 LONGEST_UTTERANCE = (4, 10)  # seconds; within a longer turn the voice changes too
 
 
@@ -37,6 +38,7 @@ class Timing:
     dominance: float = 0.6  # how unevenly people share the time
     guests: float = 0.0  # the share of people who are there for a part of the time only
     interjections: float = 0.0  # the share of utterances that somebody else talks over
+    interruptions: float = 0.0  # the share of turns that start well before the last one ends
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,9 @@ class _Floor:
         self.turns += [Turn(begin, end, talker.voice.name) for begin, end in times]
         return times[-1][1] - start
 
+    def last_word(self, talker: Talker) -> Seconds:
+        return max((turn.end for turn in self.turns if turn.speaker == talker.voice.name), default=0)
+
 
 def _take_turns(talkers: list[Talker], floor: _Floor, timing: Timing, sounds: Sounds, rng: Generator) -> None:
     count, duration = len(talkers), len(floor.samples) / RATE
@@ -108,6 +113,9 @@ def _take_turns(talkers: list[Talker], floor: _Floor, timing: Timing, sounds: So
         others = [talkers[i] for i in able if i != last]
         seconds = max(min(seconds, (duration - now) / (1 + len(silent))), SHORTEST_TURN)
         listeners = others or [talker for talker in talkers if talker is not talkers[last]]
+        if timing.interruptions and rng.random() < timing.interruptions:
+            early = timing.pause + min(rng.exponential(INTERRUPTION), seconds / 2)
+            now = max(now - early, min(now, floor.last_word(talkers[last])))
         length = _speak(talkers[last], listeners, now, seconds, floor, timing, rng)
         now += max(length + _gap(timing, rng), length / 2)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from eigenturn.diarizers.channels import ChannelSet, read_channels
 from eigenturn.diarizers.frames import LabelledFrames, with_confidences
 from eigenturn.diarizers.hints import NO_HINTS, Hints
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
+from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.diarizers.parties import Parties
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Filterbank, Spectrogram
@@ -20,7 +21,7 @@ from eigenturn.result import Confidence, Diarization
 from eigenturn.runtime import one_thread
 from eigenturn.speech.bleed import accounts_for_speech, own_speech, within_regions
 from eigenturn.supervectors.speakers import SpeakerEmbedder
-from eigenturn.turns import Region, SpeakerCount, Turn
+from eigenturn.turns import Region, SpeakerCount, Turn, exclusive
 
 Detector = Callable[[Spectrogram], Bools]
 Regions = Sequence[Region] | None
@@ -30,7 +31,7 @@ Regions = Sequence[Region] | None
 class Diarizer:
     """What a preset builds. Where `regions` of speech are given, they replace the detector, the VAD.
 
-    The last two lend trained stages to a preset that has none: `guide` decides how channels are used, and
+    Two fields lend trained stages to a preset that has none: `guide` decides how channels are used, and
     `speaker_embedder` gives the speakers' embeddings. That and a trained VAD read the guide's filterbank.
     """
 
@@ -39,6 +40,7 @@ class Diarizer:
     method: Method
     guide: "Diarizer | None" = None
     speaker_embedder: SpeakerEmbedder | None = None
+    overlap: OverlapHandling = field(default_factory=OverlapHandling)
 
     def __call__(
         self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None, hints: Hints = NO_HINTS
@@ -75,7 +77,9 @@ class Diarizer:
             spectrogram, speech = self.features_and_vad(audio, regions)
             if not enough_speech(spectrogram, speech):
                 return Confidence()
-            return self.method.scatter(spectrogram, speech).confidence()
+            return self.method.scatter(
+                spectrogram, self.overlap.detect(spectrogram, speech).alone
+            ).confidence()
 
     def judge(self, audio: Audio, uri: str, turns: Sequence[Turn], regions: Regions = None) -> Diarization:
         """Another system's turns, with our confidence. Only speech that has one speaker is judged."""
@@ -86,20 +90,32 @@ class Diarizer:
             if parties and (homes := parties.channels_of(turns)):
                 use = replace(use, mode="separate", speakers=homes)
             spectrogram, speech = self._mix_and_speech(channels, regions)
-            labels = spectrogram.clock.labels(turns, len(speech))
-            speech = speech & (labels != NOBODY)
-            labelling = Labelling(labels[speech])
-            if enough_speech(spectrogram, speech):
-                labelling = self.method.judge(spectrogram, speech, gapless(labels[speech]))
+            activity = spectrogram.clock.activity(turns, len(speech))
+            labels = activity.labels()
+            overlap = self.overlap.detect(spectrogram, speech & (labels != NOBODY))
+            labelling = Labelling(labels[overlap.alone])
+            if enough_speech(spectrogram, overlap.alone):
+                labelling = self.method.judge(spectrogram, overlap.alone, gapless(labelling.labels))
             confidence = labelling.confidence()
         errors = np.full(len(speech), np.nan)
         if labelling.error_probability is not None:
-            errors = spread(labelling.error_probability, speech, np.nan)
-        judged = with_confidences(sorted(turns), errors, spectrogram.clock)
+            errors = spread(overlap.filled(labelling.error_probability), overlap.speech, np.nan)
+        activity = replace(activity, error_probability=np.nan_to_num(errors[activity.frames]))
+        with_purities = self.overlap.purity(activity, overlap.probability, spectrogram.clock) or tuple
+        judged = with_purities(with_confidences(sorted(turns), errors, spectrogram.clock))
         warnings = list(audio.warnings)
         if judged and judged[-1].start > spectrogram.duration:
             warnings.append("some turns start after the recording ends")
-        return Diarization(uri, spectrogram.duration, judged, confidence, tuple(warnings), channels=use)
+        return Diarization(
+            uri,
+            spectrogram.duration,
+            judged,
+            confidence,
+            tuple(warnings),
+            channels=use,
+            exclusive_turns=with_purities(exclusive(judged)),
+            with_purities=with_purities,
+        )
 
     def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
         """The mix of the channels that hold the speech, and which frames that is."""
@@ -118,11 +134,12 @@ class Diarizer:
             yield audio.only(used)
 
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> LabelledFrames:
-        if enough_speech(spectrogram, speech):
-            labelling = self.method.label(spectrogram, speech, count)
+        overlap = self.overlap.detect(spectrogram, speech)
+        if enough_speech(spectrogram, overlap.alone):
+            labelling = self.method.label(spectrogram, overlap.alone, count)
         else:
-            labelling = self.method.one_speaker(spectrogram, speech)
-        return LabelledFrames.of(spectrogram, speech, labelling)
+            labelling = self.method.one_speaker(spectrogram, overlap.alone)
+        return LabelledFrames.of(spectrogram, overlap, labelling, self.overlap)
 
     def _read(self, audio: Audio) -> tuple[ChannelSet, ChannelSet]:
         """The channels as this diarizer analyses them, and as its guide does."""
@@ -149,7 +166,7 @@ class Diarizer:
         if parties is None:
             return None
         if count.most is None or parties.fewest_speakers <= count.most:
-            return parties.label(count, found.are_crowded())
+            return parties.label(count, found.are_crowded(), self.overlap)
         if told:
             raise EigenturnError(
                 f"{channels.audio.name}: its channels hold {parties.fewest_speakers} speakers or more; "

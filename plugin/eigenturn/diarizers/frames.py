@@ -8,17 +8,23 @@ import numpy as np
 
 from eigenturn.activity import NOBODY, Activity
 from eigenturn.clustering.constraints import name_of_cluster
+from eigenturn.confidence.purity import Purity
 from eigenturn.diarizers.method import Labelling
 from eigenturn.diarizers.naming import named
+from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.result import ChannelUse, Diarization
-from eigenturn.turns import FrameClock, Seconds, Turn
+from eigenturn.speech.overlap import Overlap
+from eigenturn.turns import FrameClock, Seconds, Turn, exclusive
 
 
 @dataclass(frozen=True)
 class LabelledFrames:
-    """The turns come from `activity`, and the figures about them from `labelling`."""
+    """The turns come from `activity`, and the figures about them from `labelling`.
+
+    `exclusive` has the first speaker of each frame, where that is known and some frames have a second.
+    """
 
     activity: Activity
     labelling: Labelling
@@ -26,12 +32,24 @@ class LabelledFrames:
     duration: Seconds
     channel_of_speaker: Ints | None = None  # where the channels were diarized apart
     hint_of_speaker: tuple[int, ...] = ()
+    exclusive: Activity | None = None
+    purity: Purity | None = None
 
     @classmethod
-    def of(cls, spectrogram: Spectrogram, speech: Bools, labelling: Labelling) -> Self:
-        activity = Activity.of_speech(speech, labelling.labels, labelling.error_probability)
-        hints = hints_by_speaker(spectrogram, speech, labelling)
-        return cls(activity, labelling, spectrogram.clock, spectrogram.duration, hint_of_speaker=hints)
+    def of(
+        cls, spectrogram: Spectrogram, overlap: Overlap, labelling: Labelling, handling: OverlapHandling
+    ) -> Self:
+        """`labelling` is of the speech that is `alone`."""
+        activity, exclusive = handling.activities(spectrogram, overlap, labelling)
+        return cls(
+            activity,
+            labelling,
+            spectrogram.clock,
+            spectrogram.duration,
+            hint_of_speaker=hints_by_speaker(spectrogram, overlap.alone, labelling),
+            exclusive=exclusive if len(exclusive.frames) < len(activity.frames) else None,
+            purity=handling.purity(activity, overlap.probability, spectrogram.clock),
+        )
 
     def result(
         self,
@@ -43,6 +61,11 @@ class LabelledFrames:
         labelling = self.labelling
         names: dict[int, str] = {}
         turns = self.clock.turns(self.activity, self.duration, names=names)
+        if self.exclusive is None:
+            exclusive_turns = tuple(exclusive(turns))
+        else:
+            exclusive_turns = self.clock.turns(self.exclusive, self.duration, names=names)
+        with_purities = self.purity or tuple
         channels = channels or ChannelUse()
         if self.channel_of_speaker is not None:
             speakers = {names[label]: int(self.channel_of_speaker[label]) for label in names}
@@ -53,13 +76,15 @@ class LabelledFrames:
         result = Diarization(
             uri,
             self.duration,
-            turns,
+            with_purities(turns),
             labelling.confidence(),
             warnings=labelling.warnings,
             neural_seconds=labelling.neural_seconds,
             channels=channels,
             speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
             projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,
+            exclusive_turns=with_purities(exclusive_turns),
+            with_purities=with_purities,
         )
         hints = enumerate(self.hint_of_speaker)
         hinted = {names[k]: hint_names[hint] for k, hint in hints if hint != NOBODY and k in names}

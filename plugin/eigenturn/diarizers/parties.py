@@ -12,8 +12,10 @@ from eigenturn.clustering.shared_voices import count_voices
 from eigenturn.diarizers.edit import Edit
 from eigenturn.diarizers.frames import LabelledFrames, hints_by_speaker
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
+from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.speech.channels import Signal
+from eigenturn.speech.overlap import Overlap
 from eigenturn.turns import SpeakerCount, Turn
 
 # In log odds, for a second person on a channel: from that channel alone, and from the whole talk.
@@ -73,15 +75,20 @@ class Parties:
             )
         return extra > 0
 
-    def label(self, count: SpeakerCount, crowded: bool) -> LabelledFrames:
+    def label(self, count: SpeakerCount, crowded: bool, handling: OverlapHandling) -> LabelledFrames:
         """The count must allow the `fewest_speakers`."""
         if self.fewest_speakers > len(self.signals):
             count = replace(count, least=max(count.least, self.fewest_speakers))
         several = count.least > len(self.signals) or (crowded and count.most != len(self.signals))
-        if several and enough_speech(self._edit.spectrogram, self._edit.speech):
-            whole = self.method.label(self._edit.spectrogram, self._edit.speech, count)
-            return self._frames(whole, self._divided(whole, count))
-        return self._frames(self._together, [self._lone(index) for index in range(len(self.signals))])
+        if several:
+            channels = zip(self.signals, self.own, strict=True)
+            overlaps = [handling.detect(signal.spectrogram, speech) for signal, speech in channels]
+            alone = replace(self, own=np.stack([overlap.alone for overlap in overlaps]))
+            if enough_speech(alone._edit.spectrogram, alone._edit.speech):
+                whole = self.method.label(alone._edit.spectrogram, alone._edit.speech, count)
+                return alone._frames(whole, alone._divided(whole, count), overlaps, handling)
+        labellings = [self._lone(index) for index in range(len(self.signals))]
+        return self._frames(self._together, labellings, list(map(Overlap.none, self.own)), handling)
 
     @cached_property
     def _edit(self) -> Edit:
@@ -142,7 +149,13 @@ class Parties:
             labellings.append(labelling)
         return labellings
 
-    def _frames(self, whole: Labelling, labellings: Sequence[Labelling]) -> LabelledFrames:
+    def _frames(
+        self,
+        whole: Labelling,
+        labellings: Sequence[Labelling],
+        overlaps: Sequence[Overlap],
+        handling: OverlapHandling,
+    ) -> LabelledFrames:
         labels = _numbered(labellings)
         errors = _error_probabilities(labellings)
         embeddings = [own.speaker_embeddings for own in labellings if own.speaker_embeddings is not None]
@@ -152,12 +165,13 @@ class Parties:
             error_probability=None if errors is None else self._edit.gather(errors),
             speaker_embeddings=np.concatenate(embeddings) if embeddings else None,
         )
-        activity = Activity.of_entries(
-            self.own.shape[1],
-            np.nonzero(self.own)[1],
-            np.concatenate(labels),
-            None if errors is None else np.concatenate(errors),
-        )
+        parts: list[Activity] = []
+        for index, (signal, overlap, own) in enumerate(zip(self.signals, overlaps, labellings, strict=True)):
+            own = replace(own, error_probability=None if errors is None else errors[index])
+            part = handling.activities(signal.spectrogram, overlap, own)[0]
+            parts.append(replace(part, speakers=part.speakers + (parts[-1].n_speakers if parts else 0)))
+        activity = Activity.union(parts)
+        overlap_probability = np.max([overlap.probability for overlap in overlaps], axis=0)
         numbers = [signal.number for signal in self.signals]
         channel_of_speaker = np.repeat(numbers, [own.labels.max() + 1 for own in labellings])
         spectrogram = self._edit.spectrogram
@@ -173,6 +187,7 @@ class Parties:
             spectrogram.duration,
             channel_of_speaker,
             hint_of_speaker=hints,
+            purity=handling.purity(activity, overlap_probability, spectrogram.clock),
         )
 
 

@@ -48,7 +48,8 @@ class Selection:
         for turn in result.exclusive_turns:
             pause_in = partial(quietest, turn.speaker)
             for alone in others.cut_from(replace(turn, end=min(turn.end, result.duration)), pause_in):
-                for part in filter(self._is_trusted, self._short_enough(alone, pause_in)):
+                parts = list(self._short_enough(alone, pause_in))
+                for part in filter(self._is_trusted, result.with_purities(parts)):
                     if segments and self._can_join(segments[-1], part, others):
                         segments[-1] = _as_one(segments[-1], part)
                     else:

@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.clustering.pair_network import PairNetwork, PairRound
 from eigenturn.confidence.calibration import Calibration
+from eigenturn.diarizers.overlap import OverlapModel
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import Filterbank, FrameMap, Mfcc
 from eigenturn.model import storage
@@ -21,6 +22,7 @@ from eigenturn.numeric.convolution import Convolution, ResidualBlock
 from eigenturn.numeric.dense import Dense
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.numeric.logistic import QuadraticLogistic
+from eigenturn.speech.overlap import OverlapNetwork
 from eigenturn.speech.pyramid import Pyramid
 from eigenturn.speech.trained import SpeechModel
 from eigenturn.speech.transient import FrameFeatures, TransientModel
@@ -53,6 +55,7 @@ class Model:
     calibration: Calibration | None
     cepstral: CepstralModel
     transient: TransientModel
+    overlap: OverlapModel | None = None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] = BUNDLED) -> Self:
@@ -92,7 +95,15 @@ class Model:
 # Any other change needs a migration.
 SCHEMA = {
     "model": Kind(
-        Model, "filterbank", "speech", "speakers", "redundancy", "calibration", "cepstral", "transient"
+        Model,
+        "filterbank",
+        "speech",
+        "speakers",
+        "redundancy",
+        "calibration",
+        "cepstral",
+        "transient",
+        "overlap",
     ),
     "filterbank": Kind(Filterbank, "window", "hop", "narrow_bands", "wide_bands"),
     "frame_map": Kind(FrameMap, "weights", "bias"),
@@ -131,6 +142,8 @@ SCHEMA = {
     "mfcc": Kind(Mfcc, "coefficients", "derivatives", "absolute"),
     "transient_vad": Kind(TransientModel, "features", "pyramid"),
     "transient_features": Kind(FrameFeatures, "coefficients", "absolute", "softness", "stride"),
+    "overlap": Kind(OverlapModel, "network", "talkers", "purity"),
+    "overlap_network": Kind(OverlapNetwork, "n_bands", "spectral", "dense", "context", "output"),
     "pyramid": Kind(Pyramid, "points", "residuals", "widest"),
 }
 

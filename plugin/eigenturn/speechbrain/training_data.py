@@ -18,6 +18,7 @@ from eigenturn.data.scenes import random_conversation
 from eigenturn.data.simulation import Conversation
 from eigenturn.data.speakers import find_speakers
 from eigenturn.data.voices import RATE, Voice
+from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
 from eigenturn.formats import rttm
 from eigenturn.formats.files import write_atomically
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
@@ -79,6 +80,7 @@ class TrainingData:
         voices: list[Voice],
         speech: SpeechModel,
         speakers: SpeakerModel,
+        overlap: OverlapModel | None,
         simulate: Simulate = random_conversation,
     ) -> list[Example]:
         """As many as `key` says. They take minutes to make, so they are kept with the checkpoints."""
@@ -89,7 +91,7 @@ class TrainingData:
         if not path.exists():
             segment = hparams["initial"].redundancy.segment if hparams["initial"] else SEGMENT
             seeds = ([hparams["seed"], stream, index] for index in range(hparams[key]))
-            parts = (hparams["filterbank"], TrainedDetector(speech), speakers)
+            parts = (hparams["filterbank"], TrainedDetector(speech), OverlapHandling(overlap), speakers)
             examples = simulated_examples(simulate, voices, self.sounds, *parts, seeds, segment)
             write_atomically(path, pickle.dumps(examples))
         return pickle.loads(path.read_bytes())

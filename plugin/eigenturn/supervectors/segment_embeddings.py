@@ -223,6 +223,6 @@ def _mean_spectra(frames: Floats, inside: Bools, narrow_bands: int) -> Floats:
 def _levels(spectrogram: Spectrogram, segments: Segments) -> tuple[Floats, Floats]:
     """The log power of each segment, and of its background."""
     power = spectrogram.telephone_power()
-    energies = np.add.reduceat(power[segments.frames()], np.cumsum(segments.lengths) - segments.lengths)
+    energies = np.add.reduceat(power[segments.frames()], segments.offsets)
     quietest = minimum_filter1d(uniform_filter1d(power, BACKGROUND_SMOOTHING), BACKGROUND_SPAN)
     return np.log(energies / segments.lengths + TINY), np.log(np.maximum(quietest[segments.starts], TINY))

@@ -45,10 +45,14 @@ class Segments:
     def after_pause(self) -> Bools:
         return np.diff(self.starts + self.lengths, prepend=-1) > self.lengths
 
+    @property
+    def offsets(self) -> Ints:
+        """Where each segment starts among all their `frames`."""
+        return np.cumsum(self.lengths) - self.lengths
+
     def frames(self) -> Ints:
         """The number of every frame in a segment."""
-        grid, inside = self.grid()
-        return grid[inside]
+        return np.repeat(self.starts - self.offsets, self.lengths) + np.arange(self.lengths.sum())
 
     def grid(self) -> tuple[Ints, Bools]:
         """Frame numbers as (n_segments, longest), and which of them are not padding."""

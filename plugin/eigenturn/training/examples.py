@@ -13,6 +13,7 @@ from eigenturn.data.acoustics import Sounds
 from eigenturn.data.scenes import analyse
 from eigenturn.data.simulation import Conversation
 from eigenturn.data.voices import Voice
+from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.features import Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
 from eigenturn.runtime import one_thread
@@ -67,6 +68,7 @@ def simulated_examples(
     sounds: Sounds,
     filterbank: Filterbank,
     detector: Callable[[Spectrogram], Bools],
+    overlap: OverlapHandling,
     speakers: SpeakerModel,
     seeds: Iterable[Sequence[int]],
     segment: Seconds,
@@ -80,6 +82,7 @@ def simulated_examples(
         spectrogram = analyse(conversation, filterbank)
         if not conversation.turns or not (speech := detector(spectrogram)).any():
             return None
+        speech = overlap.detect(spectrogram, speech).alone
         spectrogram = of_one_bandwidth(spectrogram, speech)
         segments = Segments.cut(speech, spectrogram.clock.frames(segment))
         embeddings = SegmentEmbeddings.extract(speakers, spectrogram, segments)

@@ -1,7 +1,10 @@
 # Adapt a trained model to your own calls. The sizes of its parts stay as they are.
 
-data_folder: !PLACEHOLDER  # as in train.yaml
+data_folder: !PLACEHOLDER  # as in train.yaml; with a teacher, any recordings
 manifest: null
+recurring_speakers: false  # RTTM labels that are one person in every recording: true, or such as [agent*]
+teacher: null  # a neural embedding, as --embedding takes it, to label the recordings
+teacher_hours: 6  # the most that it labels
 noise_folder: null
 output_folder: !PLACEHOLDER
 save_folder: !ref <output_folder>/save
@@ -10,9 +13,11 @@ train_logger: !new:speechbrain.utils.train_logger.FileTrainLogger
     save_file: !ref <output_folder>/train_log.txt
 seed: 0
 ckpt_interval_minutes: 0
+muon: true
 synthetic_sounds: 20
 held_out_long_voices: 16
 valid_conversations: 100  # of the held-out voices
+held_out_recordings: 0.3  # in place of those two, where the data is a dozen conversations or more
 keep_only_gains: true  # or false, to get the new parts even where they validate worse
 
 initial_model: null  # a model's file or folder, in place of the bundled one
@@ -63,6 +68,22 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
     filterbank: !ref <filterbank>
     clips: !ref <detector_clips>
     batch_size: 24
+
+# Such conversations give their own batches.
+recorded_speaker_batches: !name:eigenturn.training.recorded.RecordedSpeakerBatches
+    filterbank: !ref <filterbank>
+    scenes: 4
+    pairs_per_scene: 24
+    max_warp: 0.12
+    pitch_jitter: 0.05
+    noisy: 0.5
+recorded_batches:
+    speaker: !ref <recorded_speaker_batches>
+    encoder: !ref <recorded_speaker_batches>
+    detector: !name:eigenturn.training.recorded.RecordedDetectorBatches
+        filterbank: !ref <filterbank>
+        batch_size: 24
+        noisy: 0.5
 
 fit_transient: null  # keep the initial model's
 fit_overlap: null  # likewise, with its overlap detector

@@ -2,6 +2,7 @@
 
 data_folder: !PLACEHOLDER  # a subfolder or a file for each speaker, a speakers.tsv, or recordings with RTTM
 manifest: null  # a SpeechBrain CSV or JSON manifest, whose paths start from the data folder
+recurring_speakers: false  # RTTM labels that are one person in every recording: true, or such as [agent*]
 noise_folder: null  # recorded noises and room responses, to add to the synthetic ones
 noises_left_out: [babble01, babble02, babble03, office00, office01]  # in our corpus, of unstated origin
 output_folder: !PLACEHOLDER

@@ -53,7 +53,7 @@ def cut_conversations(items: Sequence[Item], per_count: int, seed: int) -> list[
     rng, casts = np.random.default_rng(seed), []
     for item in items:
         samples, speakers = read_samples(item.path, RATE), []
-        for regions in alone(item.reference or []):
+        for regions in alone(item.reference or []).values():
             stretches = [samples[round(start * RATE) : round(end * RATE)] for start, end in regions]
             long = (stretch for stretch in stretches if len(stretch) >= SHORTEST * RATE)
             if turns := [

@@ -55,6 +55,11 @@ DEFAULTS = {
     "calibration_conversations": 0,  # so those of the count serve
     "valid_conversations": 100,
     "keep_only_gains": True,
+    "recurring_speakers": False,
+    "teacher": None,
+    "teacher_hours": 6,
+    "held_out_recordings": 0,  # so voices are held out, and conversations simulated
+    "recorded_batches": {},
 }
 LEAST_TALK = 20  # seconds that a voice must have, to take part in conversations
 FREE_TO_CHANGE = (
@@ -85,7 +90,7 @@ def train_speakers(training: Training) -> SpeakerModel:
     initial, judge = training.initial, training.validation.of_extractor
     stage = partial(training.gradient_stage, fits_wccn=True)
     linear = stage("speaker", judge, initial and replace(initial.speakers, encoder=None))
-    if initial and training.hparams["speaker_batches"].keywords.get("telephone") == 1:
+    if initial and not training.data.has_wide_band:
         linear = replace(linear, wide=initial.speakers.wide, wide_whitening=initial.speakers.wide_whitening)
     encoder = stage(
         "encoder", lambda own: judge(replace(linear, encoder=own)), initial and initial.speakers.encoder

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from eigenturn.activity import NOBODY
 from eigenturn.audio import open_audio
@@ -37,7 +38,7 @@ def find_speakers(folder: Path, manifest: Path | None = None, leave_out: Path | 
         speakers = _from_manifest(manifest, folder)
     elif (folder / "speakers.tsv").exists():
         speakers = _from_table(folder / "speakers.tsv")
-    elif files_below(folder, frozenset({".rttm"}), leave_out):
+    elif has_references(folder, manifest, leave_out):
         speakers = _from_references(folder, leave_out)
     else:
         for file in files_below(folder, leave_out=leave_out):
@@ -45,6 +46,13 @@ def find_speakers(folder: Path, manifest: Path | None = None, leave_out: Path | 
     if not speakers:
         raise EigenturnError(f"{manifest or folder}: names no audio files")
     return dict(speakers)
+
+
+def has_references(folder: Path, manifest: Path | None, leave_out: Path | None) -> bool:
+    """Whether the data is conversations with RTTM files."""
+    if manifest is not None or (folder / "speakers.tsv").exists():
+        return False
+    return bool(files_below(folder, frozenset({".rttm"}), leave_out))
 
 
 def _from_manifest(manifest: Path, folder: Path) -> Speakers:
@@ -79,18 +87,25 @@ def _from_table(table: Path) -> Speakers:
 def _from_references(folder: Path, leave_out: Path | None) -> Speakers:
     """Labels such as `agent` recur, so each recording's speakers are its own."""
     return {
-        f"{item.name}/{number}": [Take(item.path, tuple(regions))]
+        f"{item.name}/{quote(label, safe='')}": [Take(item.path, tuple(regions))]
         for item in referenced_items(folder, leave_out)
-        for number, regions in enumerate(alone(item.reference or []))
+        for label, regions in alone(item.reference or []).items()
     }
 
 
-def alone(turns: Sequence[Turn]) -> list[list[Region]]:
+def recording_and_label(speaker: str) -> tuple[str, str]:
+    """Of a speaker who was found in references."""
+    recording, _, label = speaker.rpartition("/")
+    return recording, unquote(label)
+
+
+def alone(turns: Sequence[Turn]) -> dict[str, list[Region]]:
     """For each speaker, where nobody else speaks."""
+    names = list(dict.fromkeys(turn.speaker for turn in turns))
     labels = CLOCK.labels(turns, CLOCK.frames(max((turn.end for turn in turns), default=0)))
-    regions: dict[int, list[Region]] = defaultdict(list)
+    regions: dict[str, list[Region]] = defaultdict(list)
     for first, stop in zip(*runs(labels), strict=True):
         start, end = CLOCK.seconds(first) + EDGE, CLOCK.seconds(stop) - EDGE
         if labels[first] != NOBODY and start < end:
-            regions[labels[first]].append((start, end))
-    return list(regions.values())
+            regions[names[labels[first]]].append((start, end))
+    return dict(regions)

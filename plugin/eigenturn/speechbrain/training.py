@@ -12,7 +12,7 @@ from eigenturn.numeric.arrays import Floats
 from eigenturn.speechbrain.brains import EmBrain, EmSteps, GradientBrain
 from eigenturn.speechbrain.hub import write_hub_folder
 from eigenturn.speechbrain.recipe import Recipe
-from eigenturn.speechbrain.training_data import TrainingData, clear_away
+from eigenturn.speechbrain.training_data import clear_away, n_people, training_data
 from eigenturn.training.validation import Rates, Scores, Validation, is_surely_less
 
 STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "precision", "model", "batches")
@@ -29,7 +29,7 @@ class Training:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.hparams = recipe, recipe.hparams
         self.initial: Model | None = self.hparams["initial"]
-        self.data = TrainingData(recipe)
+        self.data = training_data(recipe)
         self.validation = Validation(self.data.valid, self.hparams["filterbank"])
         self._must_gain = self.initial is not None and self.hparams["keep_only_gains"]
         self._log(f"data: {self.data.summary()}")
@@ -51,7 +51,7 @@ class Training:
             return initial
         if initial is not None and not hparams[f"{name}_epochs"]:
             return initial
-        draw = hparams[f"{name}_batches"](self.data.trained_on, self.data.sounds)
+        draw = self.data.batches(name)
 
         def exported(batches: int) -> Any:
             if not fits_wccn:
@@ -91,8 +91,8 @@ class Training:
             f"and the {rival} one {_described(before)}."
         )
         if self.initial is not None:
-            if len(self.data.held_out) < LEAST_HELD_OUT:
-                objection = f"Only {len(self.data.held_out)} voices are held out, too few to show a gain"
+            if (count := n_people(self.data.held_out)) < LEAST_HELD_OUT:
+                objection = f"Only {count} voices are held out, too few to show a gain"
             else:
                 is_better = is_surely_less(after.wrong_seconds(), before.wrong_seconds())
                 objection = "" if is_better else "That is no sure gain"

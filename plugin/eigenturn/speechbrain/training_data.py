@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,46 +17,81 @@ from eigenturn.data.corpus import MANIFEST, SAMPLES, hold_out, load_voices, prep
 from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.data.scenes import random_conversation
 from eigenturn.data.simulation import Conversation
-from eigenturn.data.speakers import find_speakers
+from eigenturn.data.speakers import find_speakers, has_references
 from eigenturn.data.voices import RATE, Voice
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
+from eigenturn.features import Spectrogram
 from eigenturn.formats import rttm
 from eigenturn.formats.files import write_atomically
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
 from eigenturn.speechbrain.recipe import Recipe
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.examples import SEGMENT, Example, simulated_examples
+from eigenturn.training.recorded import Excerpts, Recordings, casts_by_recording
+from eigenturn.training.teacher import Teacher
 
-CONVERSATIONS, VALID = "conversations", "valid"
+CONVERSATIONS, VALID, LABELLED = "conversations", "valid", "model-labelled"
 VALID_STREAM = 99  # of seeds
+LEAST_RECORDINGS = 12  # to hold some out; of fewer, voices are held out
+BAND_SAMPLE = 100  # voices by which the data's band is judged
+LEAST_WIDE_SHARE = 0.2
 
 Simulate = Callable[[Sequence[Voice], Sounds, Generator], Conversation]
 
 
 def prepare(recipe: Recipe) -> None:
     hparams = recipe.hparams
-    if not (hparams["skip_prep"] and (recipe.store / MANIFEST).exists()):
-        manifest = hparams["manifest"] and Path(hparams["manifest"])
-        speakers = find_speakers(Path(str(hparams["data_folder"])), manifest, recipe.output)
-        prepare_voices(speakers, recipe.store)
+    if hparams["skip_prep"] and (recipe.store / MANIFEST).exists():
+        return
+    if hparams["teacher"] and not (recipe.store / LABELLED).exists():
+        if hparams["manifest"]:
+            raise recipe.mistake("manifest", "a teacher labels the data folder, so give one or the other")
+        draft = recipe.store / f".{LABELLED}"
+        shutil.rmtree(draft, ignore_errors=True)
+        teacher = Teacher(hparams["teacher"], hparams["initial"], hparams["teacher_hours"], hparams["seed"])
+        teacher.label(Path(str(hparams["data_folder"])), draft, recipe.output)
+        draft.rename(recipe.store / LABELLED)
+    prepare_voices(find_speakers(*_source(recipe)), recipe.store)
 
 
 def clear_away(store: Path) -> None:
     """All that holds the training audio, or its speakers' names or embeddings."""
     for name in (MANIFEST, SAMPLES):
         (store / name).unlink(missing_ok=True)
-    for name in (CONVERSATIONS, VALID):
+    for name in (CONVERSATIONS, VALID, LABELLED):
         shutil.rmtree(store / name, ignore_errors=True)
 
 
-class TrainingData:
-    """The extractor and the VAD learn from the voices `trained_on`, and never see those `held_out`."""
+def training_data(recipe: Recipe) -> "TrainingData":
+    folder, manifest, output = _source(recipe)
+    if not has_references(folder, manifest, output):
+        if recipe.hparams["recurring_speakers"]:
+            raise recipe.mistake("recurring_speakers", "is for recordings with RTTM files")
+        return TrainingData(recipe, load_voices(recipe.store))
+    recurring = recipe.hparams["recurring_speakers"] or bool(recipe.hparams["teacher"])
+    casts = casts_by_recording(load_voices(recipe.store), recurring)
+    if recipe.hparams["held_out_recordings"] and len(casts) >= LEAST_RECORDINGS:
+        return RecordedData(
+            recipe, [item for item in referenced_items(folder, output) if item.name in casts], casts
+        )
+    return TrainingData(recipe, [voice for cast in casts.values() for voice in cast])
 
-    def __init__(self, recipe: Recipe) -> None:
+
+def _source(recipe: Recipe) -> tuple[Path, Path | None, Path]:
+    """The folder of labelled data, its manifest if any, and the folder to leave out."""
+    hparams = recipe.hparams
+    folder = recipe.store / LABELLED if hparams["teacher"] else Path(str(hparams["data_folder"]))
+    return folder, hparams["manifest"] and Path(hparams["manifest"]), recipe.output
+
+
+class TrainingData:
+    """The extractor and the VAD learn from the voices `trained_on`. Conversations are simulated."""
+
+    def __init__(self, recipe: Recipe, voices: list[Voice]) -> None:
         self.hparams = hparams = recipe.hparams
-        self.store = recipe.store
-        self.voices = load_voices(self.store)
-        self.trained_on, self.held_out = hold_out(self.voices, hparams["held_out_long_voices"])
+        self.store, self.voices = recipe.store, voices
+        self.trained_on, self.held_out = self._split()
+        self.simulate: Simulate = random_conversation
         rng = np.random.default_rng(hparams["seed"])
         variety, left_out = hparams["synthetic_sounds"], hparams["noises_left_out"]
         self.sounds = Sounds.gather(hparams["noise_folder"], self.trained_on, rng, variety, left_out)
@@ -66,12 +102,27 @@ class TrainingData:
         run_on_main(self._simulate_valid)
         return referenced_items(self.store / VALID)
 
+    @cached_property
+    def wide_share(self) -> float:
+        """Of the voices, those that have more than the telephone band; 0 if too few to learn from."""
+        filterbank, found = self.hparams["filterbank"], []
+        for voice in self.trained_on[:: 1 + len(self.trained_on) // BAND_SAMPLE]:
+            power = filterbank.power(np.resize(voice.speech(), 10 * RATE).astype(np.float32), RATE)
+            found.append(Spectrogram(power, filterbank, 0).is_wideband(np.arange(len(power))))
+        return float(np.mean(found)) if np.mean(found) >= LEAST_WIDE_SHARE else 0
+
+    @property
+    def has_wide_band(self) -> bool:
+        """Whether the extractor's training sees any."""
+        return self.hparams.get("telephone") != 1 and self.wide_share > 0
+
+    def batches(self, stage: str) -> Callable[[Generator], Any]:
+        return self.hparams[f"{stage}_batches"](self.trained_on, self.sounds)
+
     def summary(self) -> str:
-        parts = [
-            f"{len(voices)} voices ({sum(voice.speech_seconds for voice in voices) / 60:.1f} min of speech)"
-            for voices in (self.trained_on, self.held_out)
-        ]
-        return f"{parts[0]} to train on, and {parts[1]} held out; {len(self.valid)} recordings to validate on"
+        text = f"{_amount(self.trained_on)} to train on, and {_amount(self.held_out)} held out"
+        text += f"; {len(self.valid)} recordings to validate on"
+        return f"{text}; all model-labelled by a teacher" if self.hparams["teacher"] else text
 
     def conversations(
         self,
@@ -81,7 +132,7 @@ class TrainingData:
         speech: SpeechModel,
         speakers: SpeakerModel,
         overlap: OverlapModel | None,
-        simulate: Simulate = random_conversation,
+        simulate: Simulate | None = None,
     ) -> list[Example]:
         """As many as `key` says. They take minutes to make, so they are kept with the checkpoints."""
         hparams = self.hparams
@@ -92,9 +143,13 @@ class TrainingData:
             segment = hparams["initial"].redundancy.segment if hparams["initial"] else SEGMENT
             seeds = ([hparams["seed"], stream, index] for index in range(hparams[key]))
             parts = (hparams["filterbank"], TrainedDetector(speech), OverlapHandling(overlap), speakers)
+            simulate = simulate or self.simulate
             examples = simulated_examples(simulate, voices, self.sounds, *parts, seeds, segment)
             write_atomically(path, pickle.dumps(examples))
         return pickle.loads(path.read_bytes())
+
+    def _split(self) -> tuple[list[Voice], list[Voice]]:
+        return hold_out(self.voices, self.hparams["held_out_long_voices"])
 
     def _simulate_valid(self) -> None:
         voices = [voice.one_sitting() for voice in self.held_out]
@@ -105,3 +160,44 @@ class TrainingData:
                 talk = random_conversation(voices, self.sounds, rng)
                 write_atomically(path.with_suffix(".rttm"), rttm.render(path.stem, talk.turns).encode())
                 write_atomically(path, encode_wav(talk.samples, RATE))
+
+
+class RecordedData(TrainingData):
+    """Conversations as they were recorded. Half of those held out are to fit on, and half to validate on."""
+
+    def __init__(self, recipe: Recipe, items: list[Item], casts: dict[str, list[Voice]]) -> None:
+        hparams, self.casts = recipe.hparams, casts
+        if not hparams["teacher"]:  # whose order is random already, and keeps one file's excerpts together
+            items = [items[i] for i in np.random.default_rng(hparams["seed"]).permutation(len(items))]
+        if not 0 < hparams["held_out_recordings"] < 1:
+            raise recipe.mistake("held_out_recordings", "must be a share, such as 0.3")
+        half = max(int(hparams["held_out_recordings"] * len(items) / 2), 1)
+        self.valid, self.to_fit, self.to_train = items[:half], items[half : 2 * half], items[2 * half :]
+        super().__init__(recipe, self._voices(items))
+        self.simulate = Excerpts(self.to_fit)
+
+    @property
+    def has_wide_band(self) -> bool:
+        return self.wide_share > 0
+
+    @cached_property
+    def recordings(self) -> Recordings:
+        return Recordings(self.to_train, [self.casts[item.name] for item in self.to_train], self.wide_share)
+
+    def batches(self, stage: str) -> Callable[[Generator], Any]:
+        recorded = self.hparams["recorded_batches"].get(stage)
+        return recorded(self.recordings, self.sounds) if recorded else super().batches(stage)
+
+    def _split(self) -> tuple[list[Voice], list[Voice]]:
+        return self._voices(self.to_train), self._voices(self.valid + self.to_fit)
+
+    def _voices(self, items: list[Item]) -> list[Voice]:
+        return [voice for item in items for voice in self.casts[item.name]]
+
+
+def n_people(voices: list[Voice]) -> int:
+    return len({voice.name for voice in voices})
+
+
+def _amount(voices: list[Voice]) -> str:
+    return f"{n_people(voices)} voices ({sum(own.speech_seconds for own in voices) / 60:.1f} min of speech)"

@@ -23,6 +23,7 @@ from eigenturn.training.parameters import (
 )
 
 CROP_FRAMES = 300
+UNLABELLED = -1  # in place of a frame's mark
 NEAR = 20  # frames
 FALSE_TURN_WEIGHT = 4
 MOST_SHIFT = 2  # bands
@@ -103,9 +104,10 @@ class DetectorTraining(nn.Module):
     def forward(self, batch: Tensor) -> Tensor:
         log_odds = self.model().log_ratios(batch[..., :-1])
         # A false turn in music or typing does more harm than an edge that is slightly off.
-        far_from_speech = moving_mean(batch[..., -1:], NEAR)[..., 0] == 0
-        weights = 1 + (FALSE_TURN_WEIGHT - 1) * far_from_speech
-        return nn.functional.binary_cross_entropy_with_logits(log_odds, batch[..., -1], weights.float())
+        marks = batch[..., -1]
+        far_from_speech = moving_mean(marks.abs()[..., None], NEAR)[..., 0] == 0
+        weights = torch.where(far_from_speech, FALSE_TURN_WEIGHT, 1).masked_fill(marks == UNLABELLED, 0)
+        return nn.functional.binary_cross_entropy_with_logits(log_odds, marks, weights.float())
 
     def export(self) -> SpeechModel:
         return to_numpy(self.model())

@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     wide: Tensor  # (n_scenes,): whether the bands above the telephone's may be used
 
 
-class _Setting(NamedTuple):
+class Setting(NamedTuple):
     room: Floats | None  # spectra, (SEATS, n_bins)
     noises: list[tuple[Floats, float]]  # each with its SNR in dB
     line: Floats  # power gain by band
@@ -61,15 +61,17 @@ class SpeakerBatches:
         telephone: float = 0.25,
         similar_pitch: float = 0,
     ) -> None:
-        voices = [voice for voice in voices if voice.speech_seconds * RATE > MIN_VOICE]
+        voices = [voice for voice in voices if is_long_enough(voice)]
         if len(voices) < 2:
             raise EigenturnError(f"training needs two voices with {MIN_VOICE / RATE:.1f} s of speech or more")
         self.speech = [voice.speech() for voice in voices]
+        self.people = np.unique([voice.name for voice in voices], return_inverse=True)[1]
         self.odds = np.sqrt([len(speech) - 0.9 * MIN_VOICE for speech in self.speech])
         self.pitches = np.log([voice.pitch for voice in voices])
         self.sounds, self.filterbank = sounds, filterbank
         self.scenes, self.pairs_per_scene = scenes, pairs_per_scene
         self.telephone, self.moves, self.similar_pitch = telephone, moves, similar_pitch
+        self.wide = 0.7  # the share of the other scenes that may use the upper bands
         self.max_warp, self.pitch_jitter = round(max_warp / WARP_STEP), pitch_jitter / WARP_STEP
 
         rng = np.random.default_rng(0)
@@ -88,7 +90,7 @@ class SpeakerBatches:
 
     def _scene(self, rng: Generator) -> Batch:
         telephone = rng.random() < self.telephone
-        wide = not telephone and rng.random() < 0.7
+        wide = not telephone and rng.random() < self.wide
         first = second = self._setting(telephone, rng)
         if rng.random() < self.moves:
             second = self._setting(telephone or (not wide and rng.random() < 0.5), rng)
@@ -103,7 +105,7 @@ class SpeakerBatches:
         tilts = CROP_EQ * rng.standard_normal((len(power), 6)) @ _ripples(6, len(self.centres))
         power *= np.exp(tilts, dtype=np.float32)[:, None]
         frames = torch.from_numpy(relative_log_power(power, self.filterbank.narrow_bands))
-        return Batch(frames, torch.from_numpy(voices.repeat(2)), torch.tensor(wide))
+        return Batch(frames, torch.from_numpy(self.people[voices].repeat(2)), torch.tensor(wide))
 
     def _cast(self, rng: Generator) -> tuple[Ints, Ints]:
         """A warp for each group of voices, and the groups as (n_groups, PAIRS)."""
@@ -115,7 +117,7 @@ class SpeakerBatches:
             odds *= np.exp(-0.5 * distances**2) + 0.01
         return warps, np.array([rng.choice(len(own), PAIRS, p=own / own.sum()) for own in odds])
 
-    def _setting(self, telephone: bool, rng: Generator) -> _Setting:
+    def _setting(self, telephone: bool, rng: Generator) -> Setting:
         room = self.rooms[rng.integers(len(self.rooms))] if rng.random() < 0.35 else None
         layers = [
             (self.sounds.stationary_noises, 0.7, rng.triangular(-2, 10, 35)),
@@ -124,9 +126,9 @@ class SpeakerBatches:
         noises = [(any_of(kind, rng), snr) for kind, odds, snr in layers if rng.random() < odds]
         cutoff = rng.uniform(4500, 7500) if rng.random() < 0.15 else np.inf  # as low-rate codecs have
         line = random_eq(rng, 1) * (telephone_band(rng) if telephone else 1 / (1 + (HERTZ / cutoff) ** 40))
-        return _Setting(room, noises, (np.interp(self.centres, HERTZ, line) ** 2 + 1e-9).astype(np.float32))
+        return Setting(room, noises, (np.interp(self.centres, HERTZ, line) ** 2 + 1e-9).astype(np.float32))
 
-    def _crops(self, voices: Ints, places: Floats, setting: _Setting, rng: Generator) -> Floats:
+    def _crops(self, voices: Ints, places: Floats, setting: Setting, rng: Generator) -> Floats:
         crops = []
         for voice, place in zip(voices, places, strict=True):
             speech = self.speech[voice]
@@ -156,6 +158,10 @@ class SpeakerBatches:
         )
         effort = effort_tilt(self.centres, WARP_STEP * shifts[:, None, None]).astype(np.float32) ** 2
         return moved * np.exp(np.log((power + 1e-12) / (moved + 1e-12)) @ self.envelope) * effort
+
+
+def is_long_enough(voice: Voice) -> bool:
+    return voice.speech_seconds * RATE > MIN_VOICE
 
 
 def _ripples(count: int, n_bands: int) -> Floats:

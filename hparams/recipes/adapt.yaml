@@ -26,7 +26,7 @@ filterbank: !ref <initial.filterbank>
 telephone: 1  # the share of scenes in the telephone band; 0.25 for wide-band recordings
 
 speaker_epochs: 4
-speaker_steps_per_epoch: 500
+speaker_steps_per_epoch: 200
 speaker_learning_rate: 0.001
 speaker_weight_decay: 0.01
 speaker_precision: bf16  # fp32 is faster on a CPU without bfloat16 instructions
@@ -45,8 +45,8 @@ speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     telephone: !ref <telephone>
 
 encoder_epochs: !ref <speaker_epochs>
-encoder_steps_per_epoch: !ref <speaker_steps_per_epoch>
-encoder_learning_rate: !ref <speaker_learning_rate> / 4
+encoder_steps_per_epoch: !ref <speaker_steps_per_epoch> * 2
+encoder_learning_rate: !ref <speaker_learning_rate>
 encoder_weight_decay: !ref <speaker_weight_decay>
 encoder_precision: !ref <speaker_precision>
 encoder_model: !name:eigenturn.training.encoder.EncoderTraining.starting_from

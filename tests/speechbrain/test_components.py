@@ -81,6 +81,16 @@ def test_it_stands_in_for_a_neural_model_by_yaml_alone(halves):
     assert min(scores[:2]) > 0.57 > scores[2]  # the threshold of hparams/speechbrain/encoder.yaml
 
 
+def test_the_encoder_verifies_batches_as_speechbrains_class_does(halves):
+    hparams, encoder = load_hyperpyyaml(OURS), SupervectorEncoder.bundled()
+    pairs = (halves[[0, 2, 0]], halves[[1, 3, 2]], torch.tensor([1, 0.8, 1]))
+    scores, decisions = encoder.verify_batch(*pairs)
+    torch.testing.assert_close(scores, SpeakerRecognition(hparams["modules"], hparams).verify_batch(*pairs)[0])
+    assert decisions.tolist() == [[True], [True], [False]]
+    assert encoder.verify_batch(*pairs, threshold=-1)[1].all()
+    torch.testing.assert_close(encoder.encode_batch(halves, normalize=True), encoder.encode_batch(halves))
+
+
 def test_features_in_place_of_waveforms_are_refused():
     with pytest.raises(EigenturnError, match="PassThrough"):
         SupervectorEmbedding()(torch.zeros(2, 100, 80))

@@ -59,23 +59,38 @@ class SupervectorEncoder(Pretrained):
             )
         return cls(hparams["modules"], hparams, **options)
 
-    def encode_batch(self, wavs: Tensor, wav_lens: Tensor | None = None) -> Tensor:
-        """(batch, n_samples) or (n_samples,) at 16 kHz, and relative lengths, to (batch, 1, dimension)."""
+    def encode_batch(self, wavs: Tensor, wav_lens: Tensor | None = None, normalize: bool = False) -> Tensor:
+        """(batch, n_samples) or (n_samples,) at 16 kHz, and relative lengths, to (batch, 1, dimension).
+
+        The vectors are always centred and of unit length, so `normalize` changes nothing.
+        """
         return self.mods.embedding_model((wavs[None] if wavs.ndim == 1 else wavs).to(self.device), wav_lens)
 
     def forward(self, wavs: Tensor, wav_lens: Tensor | None = None) -> Tensor:
         return self.encode_batch(wavs, wav_lens)
 
+    def verify_batch(
+        self,
+        wavs1: Tensor,
+        wavs2: Tensor,
+        wav1_lens: Tensor | None = None,
+        wav2_lens: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """The cosine of each pair of rows, as (batch, 1), and whether it is high enough for one speaker."""
+        scores = (self.encode_batch(wavs1, wav1_lens) * self.encode_batch(wavs2, wav2_lens)).sum(-1)
+        return scores, scores > (self.hparams.threshold if threshold is None else threshold)
+
     def verify_files(self, first: AudioSource, second: AudioSource) -> tuple[Tensor, Tensor]:
         """The cosine between the speech of two files, and whether that is high enough for one speaker."""
-        score = (self._encode_speech(first) * self._encode_speech(second)).sum(-1)[0]
-        return score, score > self.hparams.threshold
+        scores, decisions = self.verify_batch(self._speech(first), self._speech(second))
+        return scores[0], decisions[0]
 
     def diarize_file(self, audio: AudioSource, **options: Any) -> Diarization:
         """Takes the options of `eigenturn.diarize`."""
         return diarize(audio, **{"config": self.hparams.config, "model": self.hparams.model_file} | options)
 
-    def _encode_speech(self, audio: AudioSource) -> Tensor:
+    def _speech(self, audio: AudioSource) -> Tensor:
         samples = read_samples(audio, WIDE_RATE)
         turns = self.diarize_file(samples, sample_rate=WIDE_RATE, num_speakers=1, config="default").turns
         if sum(turn.duration for turn in turns) < MIN_SPEECH:
@@ -83,4 +98,4 @@ class SupervectorEncoder(Pretrained):
         speech = [
             torch.from_numpy(samples[round(t.start * WIDE_RATE) : round(t.end * WIDE_RATE)]) for t in turns
         ]
-        return self.encode_batch(torch.cat(speech))
+        return torch.cat(speech)

@@ -57,7 +57,7 @@ encoder_batches: !ref <speaker_batches>
 
 # The VAD. Its labels come from a level threshold, so give it epochs only if your voices are clean.
 detector_epochs: 0
-detector_steps_per_epoch: 500
+detector_steps_per_epoch: 200
 detector_learning_rate: 0.0005
 detector_weight_decay: 0.01
 detector_precision: fp32
@@ -69,7 +69,7 @@ detector_batches: !name:eigenturn.training.detector.DetectorBatches
     clips: !ref <detector_clips>
     batch_size: 24
 
-# Such conversations give their own batches.
+# Where the data is a dozen conversations or more, these take the place of the keys without `recorded_`.
 recorded_speaker_batches: !name:eigenturn.training.recorded.RecordedSpeakerBatches
     filterbank: !ref <filterbank>
     scenes: 4
@@ -77,19 +77,18 @@ recorded_speaker_batches: !name:eigenturn.training.recorded.RecordedSpeakerBatch
     max_warp: 0.12
     pitch_jitter: 0.05
     noisy: 0.5
-recorded_batches:
-    speaker: !ref <recorded_speaker_batches>
-    encoder: !ref <recorded_speaker_batches>
-    detector: !name:eigenturn.training.recorded.RecordedDetectorBatches
-        filterbank: !ref <filterbank>
-        batch_size: 24
-        noisy: 0.5
+recorded_encoder_batches: !ref <recorded_speaker_batches>
+recorded_detector_epochs: 3
+recorded_detector_batches: !name:eigenturn.training.recorded.RecordedDetectorBatches
+    filterbank: !ref <filterbank>
+    batch_size: 24
+    noisy: 0.5
 
 fit_transient: null  # keep the initial model's
 fit_overlap: null  # likewise, with its overlap detector
 
 # Few conversations cannot fit these afresh, so only the slope and offset of their log odds change.
-count_conversations: 300
+count_conversations: 200
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
 fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
     clustering: !ref <clustering>

@@ -59,7 +59,8 @@ DEFAULTS = {
     "teacher": None,
     "teacher_hours": 6,
     "held_out_recordings": 0,  # so voices are held out, and conversations simulated
-    "recorded_batches": {},
+    **dict.fromkeys(f"recorded_{stage}_batches" for stage in ("speaker", "encoder", "detector")),
+    "recorded_detector_epochs": 0,
 }
 LEAST_TALK = 20  # seconds that a voice must have, to take part in conversations
 FREE_TO_CHANGE = (
@@ -90,8 +91,6 @@ def train_speakers(training: Training) -> SpeakerModel:
     initial, judge = training.initial, training.validation.of_extractor
     stage = partial(training.gradient_stage, fits_wccn=True)
     linear = stage("speaker", judge, initial and replace(initial.speakers, encoder=None))
-    if initial and not training.data.has_wide_band:
-        linear = replace(linear, wide=initial.speakers.wide, wide_whitening=initial.speakers.wide_whitening)
     encoder = stage(
         "encoder", lambda own: judge(replace(linear, encoder=own)), initial and initial.speakers.encoder
     )

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 import yaml
 from sklearn.metrics import roc_auc_score
@@ -23,6 +24,7 @@ from eigenturn.supervectors.segments import Segments
 from eigenturn.training.examples import Example
 from support import DEMO, ROOT, der
 
+ADAPT = ROOT / "hparams/recipes/adapt.yaml"
 SMALL = {
     "synthetic_sounds": 2,
     "ubm_components": 8,
@@ -196,7 +198,7 @@ def test_adapting_to_recordings_with_references_starts_from_the_bundled_model(
     }
     recipe(
         "train",
-        ROOT / "hparams/recipes/adapt.yaml",
+        ADAPT,
         data_folder=data,
         output_folder=tmp_path / "out",
         **options,
@@ -208,3 +210,36 @@ def test_adapting_to_recordings_with_references_starts_from_the_bundled_model(
     kernels = [model.speakers.encoder.branch.dense.kernel for model in (before, after)]
     assert 0 < np.abs(kernels[1] - kernels[0]).max() < 0.01
     assert der(demo_turns, eigenturn.diarize(DEMO, model=tmp_path / "out", num_speakers=2)) < 3
+
+
+RUINOUS = BRIEF | {"synthetic_sounds": 1, "ubm_epochs": 1, "nap_epochs": 1, "speaker_learning_rate": 1}
+
+
+def test_too_little_data_to_show_a_gain_gives_the_initial_model(recipe, data, tmp_path):
+    options = RUINOUS | {"detector_epochs": 0, "count_conversations": 15}
+    recipe("train", ADAPT, data_folder=data, output_folder=tmp_path / "out", **options)
+    Model.load().save(tmp_path / "initial")
+    for folder in ("out", "out/hub"):
+        assert (tmp_path / folder / "model.safetensors").read_bytes() == (tmp_path / "initial").read_bytes()
+    assert "INITIAL model" in (tmp_path / "out/train_log.txt").read_text().splitlines()[-1]
+
+
+def test_a_teacher_labels_raw_recordings_and_a_part_that_got_worse_is_dropped(
+    recipe, demo, campplus, tmp_path
+):
+    (raw := tmp_path / "raw").mkdir()
+    for index in range(12):
+        soundfile.write(raw / f"{index}.wav", demo[index * 4000 :], 16000)
+    options = RUINOUS | {
+        "detector_steps_per_epoch": 3,
+        "recorded_detector_epochs": 1,
+        "count_conversations": 10,
+    }
+    recipe("train", ADAPT, data_folder=raw, teacher=campplus, output_folder=tmp_path / "out", **options)
+    log = (tmp_path / "out/train_log.txt").read_text()
+    assert re.match(r"summary: data: 2 voices .* model-labelled", log)
+    assert re.search(r"speaker: EER .* the initial one is kept", log)
+    assert "stage: detector, epoch: 1" in log
+    assert Model.load(tmp_path / "out").identity == Model.load().identity
+    assert "model-labelled" in (tmp_path / "out/hub/README.md").read_text()
+    assert not list(tmp_path.glob("out/**/*.wav"))

@@ -85,7 +85,9 @@ def test_the_encoder_verifies_batches_as_speechbrains_class_does(halves):
     hparams, encoder = load_hyperpyyaml(OURS), SupervectorEncoder.bundled()
     pairs = (halves[[0, 2, 0]], halves[[1, 3, 2]], torch.tensor([1, 0.8, 1]))
     scores, decisions = encoder.verify_batch(*pairs)
-    torch.testing.assert_close(scores, SpeakerRecognition(hparams["modules"], hparams).verify_batch(*pairs)[0])
+    torch.testing.assert_close(
+        scores, SpeakerRecognition(hparams["modules"], hparams).verify_batch(*pairs)[0]
+    )
     assert decisions.tolist() == [[True], [True], [False]]
     assert encoder.verify_batch(*pairs, threshold=-1)[1].all()
     torch.testing.assert_close(encoder.encode_batch(halves, normalize=True), encoder.encode_batch(halves))

@@ -61,6 +61,7 @@ class PairModel:
     networks: tuple[PairNetwork, ...]
     segment: Seconds
     pitch_bands: int
+    for_wideband: "PairModel | None" = None  # where this one was adapted to the telephone band alone
     most_clusters = 12
     rare_below = 0.005
 
@@ -68,7 +69,7 @@ class PairModel:
         """Every cluster but the largest, and the log odds that each belongs with a larger one."""
         by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
         graph = self._graphs(embeddings)(labels)
-        log_odds = np.mean([network(graph)[0] for network in self.networks], axis=0)
+        log_odds = np.mean([network(graph)[0] for network in self._networks(embeddings)], axis=0)
         log_odds = guided(log_odds, labels, embeddings.hints)[np.ix_(by_size[:-1], by_size)]
         is_larger = np.arange(len(log_odds))[:, None] < np.arange(len(by_size))
         return by_size[:-1], log_odds.max(1, where=is_larger, initial=-np.inf)
@@ -80,7 +81,10 @@ class PairModel:
         def judge(network: PairNetwork, labels: Ints) -> Floats:
             return guided(network(graph_of(labels))[0], labels, embeddings.hints)
 
-        return [partial(judge, network) for network in self.networks]
+        return [partial(judge, network) for network in self._networks(embeddings)]
+
+    def _networks(self, embeddings: SegmentEmbeddings) -> tuple[PairNetwork, ...]:
+        return (self.for_wideband if embeddings.wide and self.for_wideband else self).networks
 
     def _graphs(self, embeddings: SegmentEmbeddings) -> Callable[[Ints], Graph]:
         features = PairFeatures(embeddings, self.pitch_bands)

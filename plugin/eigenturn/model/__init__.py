@@ -112,9 +112,15 @@ SCHEMA = {
     "residual_block": Kind(ResidualBlock, "hidden", "output"),
     "convolution": Kind(Convolution, "kernel", "bias", "strides"),
     "extractor": Kind(
-        SpeakerModel, "narrow", "wide", "encoder", narrow_wccn="narrow_whitening", wide_wccn="wide_whitening"
+        SpeakerModel,
+        "narrow",
+        "wide",
+        "encoder",
+        "wide_base",
+        narrow_wccn="narrow_whitening",
+        wide_wccn="wide_whitening",
     ),
-    "encoder": Kind(Encoder, "branch", "wccn", "weight"),
+    "encoder": Kind(Encoder, "branch", "wccn", "weight", "for_wideband"),
     "encoder_branch": Kind(
         EncoderBranch,
         "narrow_bands",
@@ -130,7 +136,7 @@ SCHEMA = {
     "linear_branch": Kind(Branch, "frames", "ubms", "projection", "relevance"),
     "wccn": Kind(Wccn, "mean", "matrix"),
     "merge_model": Kind(MergeModel, "classifier", "segment", "pitch_bands"),
-    "pair_model": Kind(PairModel, "networks", "segment", "pitch_bands"),
+    "pair_model": Kind(PairModel, "networks", "segment", "pitch_bands", "for_wideband"),
     "pair_network": Kind(
         PairNetwork, "features", "means", "deviations", "hidden", "state", "rounds", "judge"
     ),

@@ -14,6 +14,7 @@ from eigenturn.speechbrain.hub import write_hub_folder
 from eigenturn.speechbrain.recipe import Recipe
 from eigenturn.speechbrain.training_data import clear_away, n_people, training_data
 from eigenturn.training.validation import Rates, Scores, Validation, is_surely_less
+from eigenturn.training.wideband import sparing_wideband
 
 STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "precision", "model", "batches")
 """A gradient stage reads these, each after its name and an underscore."""
@@ -57,7 +58,7 @@ class Training:
             if not fits_wccn:
                 return module.export()
             rng = np.random.default_rng(hparams["seed"])
-            return module.export(draw(rng) for _ in range(batches))
+            return self._spared(module.export(draw(rng) for _ in range(batches)), initial)
 
         quick = min(QUICK_WHITENING, hparams["whitening_batches"])
         validate = (lambda: judge(exported(quick))) if judge else dict
@@ -72,7 +73,7 @@ class Training:
         """This part of a `Model` or the initial one, whichever does better beside the `others`."""
         if self.initial is None or part is None or getattr(self.initial, name) is None:
             return part
-        base = replace(self.initial, **others)
+        base, part = replace(self.initial, **others), self._spared(part, getattr(self.initial, name))
         preset = "pca" if name == "cepstral" else "default"
         scores = [self.validation.of_model(model, preset) for model in (replace(base, **{name: part}), base)]
         measure, errors = "DER", [own.wrong_seconds() for own in scores]
@@ -104,6 +105,9 @@ class Training:
         if self.recipe.has_default_store:
             clear_away(self.recipe.store)
         self._log(verdict)
+
+    def _spared(self, part: Part, initial: Part | None) -> Part:
+        return part if initial is None or self.data.has_wide_band else sparing_wideband(part, initial)
 
     def _keeps(self, name: str, is_better: bool, measure: str, after: float, before: float) -> bool:
         keeps = is_better or not self._must_gain

@@ -175,6 +175,7 @@ class RecordedData(TrainingData):
         self.valid, self.to_fit, self.to_train = items[:half], items[half : 2 * half], items[2 * half :]
         super().__init__(recipe, self._voices(items))
         self.simulate = Excerpts(self.to_fit)
+        hparams["detector_epochs"] = hparams["recorded_detector_epochs"]
 
     @property
     def has_wide_band(self) -> bool:
@@ -185,7 +186,7 @@ class RecordedData(TrainingData):
         return Recordings(self.to_train, [self.casts[item.name] for item in self.to_train], self.wide_share)
 
     def batches(self, stage: str) -> Callable[[Generator], Any]:
-        recorded = self.hparams["recorded_batches"].get(stage)
+        recorded = self.hparams.get(f"recorded_{stage}_batches")
         return recorded(self.recordings, self.sounds) if recorded else super().batches(stage)
 
     def _split(self) -> tuple[list[Voice], list[Voice]]:

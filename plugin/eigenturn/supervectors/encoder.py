@@ -74,9 +74,12 @@ class Encoder:
     branch: EncoderBranch
     wccn: Wccn
     weight: float
+    for_wideband: "Encoder | None" = None  # where this one was adapted to the telephone band alone
 
     def __call__(self, frames: Floats, inside: Bools, wide: bool) -> Floats:
         """A unit vector for each of (n_segments, n_frames, n_bands), from the frames `inside` it."""
+        if wide and self.for_wideband:
+            return self.for_wideband(frames, inside, wide)
         odd = frames.shape[1] % STEP
         frames, inside = np.pad(frames, [(0, 0), (0, odd), (0, 0)]), np.pad(inside, [(0, 0), (0, odd)])
         projections = np.empty((len(frames), len(self.wccn.mean)), np.float32)

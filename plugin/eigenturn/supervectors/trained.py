@@ -84,11 +84,12 @@ class TelephoneEmbedder:
 
 @dataclass(frozen=True)
 class WidebandEmbedder:
-    """Adds the projection of a `branch` on all bands to that of the telephone band."""
+    """Adds the projection of a `branch` on all bands to that of the telephone band, or of `base`."""
 
     telephone: TelephoneEmbedder
     branch: Branch
     wccn: Wccn
+    base: Branch | None = None
 
     @property
     def n_bands(self) -> int:
@@ -100,7 +101,7 @@ class WidebandEmbedder:
 
     def __call__(self, frames: Array, weights: Array) -> Embedded:
         narrow = self.telephone.branch(frames, weights)
-        both = narrow + self.branch(frames, weights)
+        both = (self.base(frames, weights) if self.base else narrow) + self.branch(frames, weights)
         return Embedded(self.wccn(both), self.telephone.as_of_windows(narrow, weights))
 
 
@@ -113,13 +114,18 @@ class SpeakerModel:
     narrow_whitening: Wccn
     wide_whitening: Wccn
     encoder: Encoder | None = None
+    wide_base: Branch | None = None  # what `wide` was trained with, if `narrow` has since been adapted alone
 
     @property
     def telephone(self) -> TelephoneEmbedder:
         return TelephoneEmbedder(self.narrow, self.narrow_whitening)
 
     def embedder(self, wide: bool) -> Embedder:
-        return WidebandEmbedder(self.telephone, self.wide, self.wide_whitening) if wide else self.telephone
+        return (
+            WidebandEmbedder(self.telephone, self.wide, self.wide_whitening, self.wide_base)
+            if wide
+            else self.telephone
+        )
 
     def frame_model(self, wide: bool) -> FrameModel:
         """For resegmentation. A branch's first UBM serves, so that none has to be trained for it."""

@@ -1,7 +1,7 @@
 """A run of the train recipe: its stages, their validation, and what it leaves in the output folder."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "pre
 """A gradient stage reads these, each after its name and an underscore."""
 QUICK_WHITENING = 12  # batches; enough to compare one epoch with another
 LEAST_HELD_OUT = 6  # voices; fewer cannot show what a model does with other people
+PARTS = [field.name for field in fields(Model) if field.name != "filterbank"]
 
 Part = TypeVar("Part")
 
@@ -92,19 +93,26 @@ class Training:
             f"and the {rival} one {_described(before)}."
         )
         if self.initial is not None:
-            if (count := n_people(self.data.held_out)) < LEAST_HELD_OUT:
-                objection = f"Only {count} voices are held out, too few to show a gain"
-            else:
-                is_better = is_surely_less(after.wrong_seconds(), before.wrong_seconds())
-                objection = "" if is_better else "That is no sure gain"
+            objection = self._objection(after, before)
             if objection and self._must_gain:
-                model, objection = self.initial, f"{objection}, so the output is the INITIAL model, unchanged"
-            verdict += f" {objection or 'That is a gain on such audio; on other audio it may be worse'}."
+                model = self.initial
+                verdict += f" {objection}, so the output is the INITIAL model, unchanged."
+            else:
+                verdict += f" {objection or 'That is a gain on such audio; on other audio it may be worse'}."
+                kept = [name for name in PARTS if getattr(model, name) is getattr(self.initial, name)]
+                verdict += f" Kept as they were fitted for the initial model: {', '.join(kept) or 'none'}."
         model.save(self.recipe.output / FILE_NAME)
         write_hub_folder(self.recipe.output / "hub", model, self.initial, self.data.summary(), verdict)
         if self.recipe.has_default_store:
             clear_away(self.recipe.store)
         self._log(verdict)
+
+    def _objection(self, after: Scores, before: Scores) -> str | None:
+        if (count := n_people(self.data.held_out)) < LEAST_HELD_OUT:
+            return f"Only {count} voices are held out, too few to show a gain"
+        return (
+            None if is_surely_less(after.wrong_seconds(), before.wrong_seconds()) else "That is no sure gain"
+        )
 
     def _spared(self, part: Part, initial: Part | None) -> Part:
         return part if initial is None or self.data.has_wide_band else sparing_wideband(part, initial)

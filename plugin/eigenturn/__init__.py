@@ -8,6 +8,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.result import Confidence, Diarization
 from eigenturn.stream import Stream
 from eigenturn.turns import Turn
+from eigenturn.voices import link
 
 if TYPE_CHECKING:
     from eigenturn.exporting.folder import export
@@ -24,6 +25,7 @@ __all__ = [
     "export",
     "label",
     "label_folder",
+    "link",
 ]
 # Imported when they are used, so that diarizing starts without the batch code.
 _LAZY = {"export": "exporting.folder", "label": "labelling", "label_folder": "labelling"}

@@ -16,6 +16,7 @@ from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.presets import load_diarizer, model_warnings
 from eigenturn.result import Diarization
 from eigenturn.turns import MAX_SPEAKERS, Region, SpeakerCount, Turn
+from eigenturn.voices import enrol
 
 if TYPE_CHECKING:
     from eigenturn.formats.transcripts.parts import Transcript
@@ -42,6 +43,7 @@ def diarize(
     microphones: bool = False,
     turns: Turns | None = None,
     hints: str | os.PathLike[str] | Iterable[Hint] | None = None,
+    voices: str | os.PathLike[str] | None = None,
     transcript: "Transcript | None" = None,
 ) -> Diarization:
     """Find who spoke when.
@@ -68,6 +70,7 @@ def diarize(
         turns: Who spoke when, in place of diarizing: an RTTM file, a folder of them, or turns.
         hints: A few seconds of some or all speakers, whose names they take: an RTTM or Audacity label
             file, a folder of them, turns, or (start, end, name) triples.
+        voices: A folder that holds `Ada.wav` or `Ada/*.wav`. Those people are labelled by name.
         transcript: Given by `label`. Its names act as hints.
 
     Raises:
@@ -93,12 +96,16 @@ def diarize(
         files = Annotations(Path(hints), {uri: path}, labels=True)
         hints = files.hints(uri)
         warnings += files.without_hints()
+    known = None if voices is None else enrol(voices, model)
     with open_audio(audio, sample_rate, channels, channel_names_of(channel_names, channels)) as opened:
         if turns is None:
             all_hints = with_names(Hints.of(hints or ()), transcript, opened, diarizer, count)
             result = diarizer(opened, uri, count, regions, all_hints)
         else:
             result = diarizer.judge(opened, uri, list(map(_checked, turns)), regions)
+    if known:
+        result = known.name(result, count)
+        warnings += known.warnings
     return replace(result, warnings=(*warnings, *result.warnings), source=source, sound_start=opened.start)
 
 

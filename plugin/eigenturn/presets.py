@@ -15,7 +15,7 @@ from eigenturn.diarizers.trained import TrainedMethod
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.formats.files import file_version
 from eigenturn.formats.hparams import Outline
-from eigenturn.model import BUNDLED, Model, model_file
+from eigenturn.model import BUNDLED, Model, identity_of, model_file
 from eigenturn.neural.embedding import EmbeddingSource
 from eigenturn.speech.energy import EnergyDetector
 from eigenturn.speech.trained import TrainedDetector
@@ -134,7 +134,12 @@ def _build(config: Path, weights: Path, _changed: object) -> Diarizer:
                 f"{config}: the trained method needs the filterbank that its model was trained on; "
                 "set `filterbank: !ref <model.filterbank>`"
             )
-        return diarizer
+        return replace(diarizer, model_identity=identity_of(diarizer.filterbank, diarizer.method.speakers))
     model = Model.load(weights)
     embedder = SpeakerEmbedder(model.filterbank, model.speakers)
-    return replace(diarizer, guide=load_diarizer("default", weights), speaker_embedder=embedder)
+    return replace(
+        diarizer,
+        guide=load_diarizer("default", weights),
+        speaker_embedder=embedder,
+        model_identity=model.identity,
+    )

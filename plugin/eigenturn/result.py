@@ -79,7 +79,8 @@ class Diarization:
     `turns` may overlap. `exclusive_turns` never do; unless they are given, whoever has the floor keeps it.
     `with_purities` takes any stretches of them, and gives each the purity of just that stretch.
     `neural_seconds` is how much of the audio went through a neural embedding. `speaker_embeddings` has a
-    unit vector for each speaker; any two from one model compare by cosine. No output holds them.
+    unit vector for each speaker; any two with one `model_identity` compare by cosine. No output holds
+    them unless it is asked to. `recognised` has the names that known voices gave, each with its probability.
     """
 
     uri: str
@@ -97,6 +98,8 @@ class Diarization:
     with_purities: Callable[[Sequence[Turn]], tuple[Turn, ...]] = field(
         default=tuple, compare=False, repr=False
     )
+    model_identity: str | None = field(default=None, compare=False, repr=False)
+    recognised: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not self.exclusive_turns:
@@ -134,9 +137,17 @@ class Diarization:
             channels=replace(self.channels, speakers=channels),
             speaker_embeddings={name: unit_length(total) for name, total in sums.items()},
             projection=projection,
+            recognised={name: chance for name, chance in self.recognised.items() if new[name] == name},
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, vectors: bool = False) -> dict[str, Any]:
+        """With `vectors`, it holds the speakers' embeddings, which are voice data."""
+        asked = {}
+        if vectors:
+            lists = {
+                name: own.astype(float).round(6).tolist() for name, own in self.speaker_embeddings.items()
+            }
+            asked["vectors"] = {"model": self.model_identity, "speakers": lists}
         return {
             "uri": self.uri,
             "duration": self.duration,
@@ -148,14 +159,16 @@ class Diarization:
             "warnings": list(self.warnings),
             "neural_seconds": self.neural_seconds,
             "channels": self.channels.to_dict(),
+            "recognised": self.recognised,
+            **asked,
         }
 
     def render(self, format: str) -> str:
         return writers.render(self, format)
 
-    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False, vectors: bool = False) -> None:
         """Save in the format that the ending names. Only `overwrite` replaces a file that is not ours."""
-        writers.write(self, Path(path), overwrite)
+        writers.write(self, Path(path), overwrite, vectors)
 
 
 def talk_time(turns: Iterable[Turn]) -> dict[str, Seconds]:

@@ -7,7 +7,7 @@ import errno
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,27 +26,44 @@ from eigenturn.formats.writers import Format
 EDITED = "its result was edited, and is kept; --overwrite replaces it"
 UNRANKED = "the run ended before the recordings were ranked"
 
+Pages = Callable[[Sequence[Record]], dict[Path, bytes]]
+
 
 def fill_folder(
     batch: Batch,
     rows: Sequence[Row],
     folder: OutputFolder,
     warn: Callable[[str], None],
-    more_pages: Callable[[Sequence[Record]], dict[Path, bytes]] = lambda _: {},
+    more_pages: Pages = lambda _: {},
+) -> None:
+    with locked(folder, warn):
+        fill_locked_folder(batch, rows, folder, warn, more_pages)
+
+
+def locked(folder: OutputFolder, warn: Callable[[str], None]) -> AbstractContextManager[None]:
+    return folder.locked(on_wait=lambda: warn(f"{folder.path}: another run is writing here; waiting for it"))
+
+
+def fill_locked_folder(
+    batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: Callable[[str], None], more_pages: Pages
 ) -> None:
     """The pages, which cover the whole folder, are written even if the run is interrupted."""
-    with folder.locked(on_wait=lambda: warn(f"{folder.path}: another run is writing here; waiting for it")):
-        run = _FolderRun(batch, folder)
-        try:
-            run.diarize(rows)
-            run.apply_gate(rows)
-        finally:
-            records = run.whole_folder(rows)
-            pages = {SUMMARY: summary_csv(records), SPEAKERS: speakers_csv(records)}
-            if folder.is_ours(INDEX) or any(own.output.suffix == Format.HTML.ending for own in records):
-                pages[INDEX] = index_html(records)
-            _write_pages(pages, folder, warn)
-            _write_pages(more_pages(records), folder, warn)
+    run = _FolderRun(batch, folder)
+    try:
+        run.diarize(rows)
+        run.apply_gate(rows)
+    finally:
+        records = run.whole_folder(rows)
+        pages = {SUMMARY: summary_csv(records), SPEAKERS: speakers_csv(records)}
+        if folder.is_ours(INDEX) or any(own.output.suffix == Format.HTML.ending for own in records):
+            pages[INDEX] = index_html(records)
+        _write_pages(pages, folder, warn)
+        _write_pages(more_pages(records), folder, warn)
+
+
+def fingerprint_of(settings: str, origin: Origin, task: Task) -> str:
+    versions = [(path.name, file_version(path)) for path in (*task.files, task.companion) if path]
+    return digest(repr((settings, origin.audio, versions, replace(task, path=Path()))).encode())
 
 
 def _write_pages(pages: dict[Path, bytes], folder: OutputFolder, warn: Callable[[str], None]) -> None:
@@ -122,9 +139,7 @@ class _FolderRun:
             self._settle(row, replace(olds[min(outputs.values())].facts, warnings=()))
             return None
         task = self._batch.task(row)
-        versions = [(path.name, file_version(path)) for path in (*task.files, task.companion) if path]
-        inputs = (self._settings, origin.audio, versions, replace(task, path=Path()))
-        fingerprint = digest(repr(inputs).encode())
+        fingerprint = fingerprint_of(self._settings, origin, task)
         wanted = {ending: replace(new, fingerprint=fingerprint) for ending, new in wanted.items()}
         self._planned[recording.id] = wanted
         if self._folder.overwrite or not all(map(self._is_fresh, wanted.values())):

@@ -17,6 +17,7 @@ from eigenturn.diarizers.hints import NO_HINTS, Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.writers import Format, render
+from eigenturn.identity.known import KnownVoices
 from eigenturn.model import BUNDLED, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
@@ -39,6 +40,7 @@ class Task:
     companion: Path | None = None  # as the job's product names it
     microphones: Microphones | None = field(default=None, repr=False)
     transcript: "Transcript | None" = None  # whose names act as hints
+    finished: Diarization | None = None  # a result that only remains to be written
 
     @property
     def source(self) -> Path | Microphones:
@@ -100,6 +102,7 @@ class Rendering:
 
     formats: tuple[Format, ...] = field(repr=False)
     is_indexed: bool = False  # whether a report will lie in a folder with an index
+    vectors: bool = False
 
     def outputs(self, recording: Recording) -> dict[str, Path]:
         return {format.ending: output_name(recording, format.ending) for format in self.formats}
@@ -109,7 +112,9 @@ class Rendering:
 
     def __call__(self, task: Task, audio: Audio, diarize: Diarize) -> Outcome:
         result = diarize(audio, task)
-        files = {own.ending: render(result, own, self.is_indexed).encode() for own in self.formats}
+        files = {
+            own.ending: render(result, own, self.is_indexed, self.vectors).encode() for own in self.formats
+        }
         return Outcome(Facts.of(result), files)
 
 
@@ -127,6 +132,7 @@ class Job:
     product: Product | None = None
     spectral_only: bool = False
     channel_names: tuple[str, ...] = ()
+    voices: KnownVoices | None = field(default=None, repr=False)  # enrolled once, and sent whole
 
     def diarizer(self) -> Diarizer:
         return load_diarizer(self.config, self.model, self.embedding, self.budget, self.detector)
@@ -151,7 +157,8 @@ class Job:
         embedding = getattr(self.diarizer().method, "embedding", None)
         files = [file_version(config_file(self.config)), file_version(model_file(self.model or BUNDLED))]
         neural = embedding_version(embedding) if isinstance(embedding, str) else None
-        return repr((release(), stage_digest(self.diarizer()), self.absolute(), files, neural))
+        stages = stage_digest((self.diarizer(), self.voices and (self.voices.names, self.voices.voiceprints)))
+        return repr((release(), stages, self.absolute(), files, neural))
 
     def __call__(self, task: Task) -> Outcome:
         try:
@@ -173,9 +180,13 @@ class Job:
 
     def _diarize(self, audio: Audio, task: Task) -> Diarization:
         diarizer = self.diarizer()
-        if task.judged is None:
+        if task.finished:
+            result = task.finished
+        elif task.judged is None:
             hints = with_names(task.hints, task.transcript, audio, diarizer, self.count)
             result = diarizer(audio, task.uri, self.count, task.regions, hints)
         else:
             result = diarizer.judge(audio, task.uri, task.judged, task.regions)
+        if self.voices and not task.finished:
+            result = self.voices.name(result, self.count)
         return replace(result, source=task.source, sound_start=audio.start)

@@ -8,6 +8,7 @@ from eigenturn.batch.inputs import Recording
 from eigenturn.formats.outputs import REJECTED
 
 SUMMARY, SPEAKERS, INDEX = Path("summary.csv"), Path("summary-speakers.csv"), Path("index.html")
+PEOPLE = Path("summary-people.csv")
 WINDOWS_DEVICE = re.compile(
     r"^(con|prn|aux|nul|conin\$|conout\$|com[1-9¹²³]|lpt[1-9¹²³])(?= *(\.|$))", re.IGNORECASE
 )
@@ -18,7 +19,12 @@ def output_name(recording: Recording, ending: str) -> Path:
     parts = list(recording.name.parts)
     if len(parts) > 1 and parts[0].lower().rstrip("~") == REJECTED.name:
         parts[0] += "~"
-    if len(parts) == 1 and f"{parts[0]}{ending}".lower() in (SUMMARY.name, SPEAKERS.name, INDEX.name):
+    if len(parts) == 1 and f"{parts[0]}{ending}".lower() in (
+        SUMMARY.name,
+        SPEAKERS.name,
+        PEOPLE.name,
+        INDEX.name,
+    ):
         parts[0] += recording.path.suffix or "~"
     if sys.platform == "win32":
         parts = [WINDOWS_DEVICE.sub(r"\1~", part) for part in parts]

@@ -21,6 +21,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
 from eigenturn.presets import model_warnings
 from eigenturn.turns import SpeakerCount
+from eigenturn.voices import enrol
 
 PathLike: TypeAlias = str | os.PathLike[str]
 NO_GATE = Gate()
@@ -65,6 +66,7 @@ def open_batch(
     microphones: bool = False,
     turns: PathLike | None = None,
     hints: PathLike | None = None,
+    voices: PathLike | None = None,
 ) -> Iterator[tuple[Batch, Sequence[Row]]]:
     """The options from `num_speakers` on are those of `diarize`, as far as they can be given by name.
 
@@ -94,14 +96,22 @@ def open_batch(
         for warning in hint_files.without_hints():
             reporter.say(warning)
 
-    rows, told = [Row(recording) for recording in recordings], set[str]()
+    if voices is not None:
+        known = enrol(voices, model)
+        job = replace(job, voices=known)
+        for warning in known.warnings:
+            reporter.say(warning)
+
+    rows = [Row(recording) for recording in recordings]
+    told: dict[str, tuple[str, ...]] = {}  # the warnings of each recording that has been done
     pool = cluster_workers(scheduler) if scheduler else nullcontext(local_workers(job, jobs, len(rows)))
     with pool as workers, reporter.progress(len(rows)) as advance:
 
         def notify(row: Row) -> None:
-            if row.facts and row.recording.id not in told:
-                told.add(row.recording.id)
-                advance()
+            if row.facts and not told.get(row.recording.id):
+                if row.recording.id not in told:
+                    advance()
+                told[row.recording.id] = row.facts.warnings
                 for warning in row.facts.warnings:
                     reporter.say(f"{row.recording.path}: {warning}")
             if row.facts and row.facts.error:

@@ -12,6 +12,7 @@ from eigenturn.confidence.gate import Gate
 from eigenturn.diarizers.hints import Hints
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.annotations import Annotations
+from eigenturn.result import Diarization
 from eigenturn.turns import MAX_SPEAKERS
 
 
@@ -30,6 +31,7 @@ class Batch:
     """`notify` is called with each row once it is done, and again if it is then rejected or fails.
 
     `speech` replaces the VAD. `judged` holds another system's turns, to judge in place of diarizing.
+    `finished` gives each recording's result by its ID, if all have been diarized already.
     """
 
     job: Job
@@ -39,6 +41,7 @@ class Batch:
     speech: Annotations | None = None
     judged: Annotations | None = None
     hints: Annotations | None = None
+    finished: Callable[[str], Diarization] | None = None
 
     def accepted(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Outcome]]:
         """What succeeds and passes the gate, in order."""
@@ -64,6 +67,7 @@ class Batch:
             Hints.of(self.hints.hints(id) if self.hints else ()),
             self.job.product.companion(row.recording) if self.job.product else None,
             microphones.absolute() if microphones and self.workers.remote else microphones,
+            finished=self.finished(id) if self.finished else None,
         )
 
     def outcomes(

@@ -35,6 +35,13 @@ def diarize(
     ] = None,
     *,
     diarizing: options.Diarizing,
+    link: Annotated[
+        bool,
+        typer.Option("--link", help="Give each person one label in all recordings. It stores voice data."),
+    ] = False,
+    vectors: Annotated[
+        bool, typer.Option("--vectors", help="Put each speaker's voice vector in the JSON.")
+    ] = False,
     max_expected_error: Annotated[
         float | None, typer.Option(help="Reject recordings with a higher expected error, from 0 to 1.")
     ] = None,
@@ -52,12 +59,20 @@ def diarize(
     formats = list(dict.fromkeys(formats or ([Format.RTTM] if output_dir or not sys.stdout.isatty() else [])))
     if len(formats) > 1 and not output_dir:
         raise EigenturnError("several formats need an --output-dir")
-    product = Rendering(tuple(formats), is_indexed=bool(output_dir)) if formats else None
+    if link and not output_dir:
+        raise EigenturnError("--link needs an --output-dir")
+    if vectors and Format.JSON not in formats:
+        raise EigenturnError("--vectors needs --format json")
+    product = Rendering(tuple(formats), is_indexed=bool(output_dir), vectors=vectors) if formats else None
     gate = Gate(max_expected_error, min_spectral_ratio, keep_best)
     with open_batch(
         inputs, Terminal(), product, gate=gate, jobs=jobs, scheduler=scheduler, **diarizing.keywords()
     ) as (batch, rows):
-        if output_dir:
+        if output_dir and link:
+            from eigenturn.batch.linking import fill_linked  # other runs start without it
+
+            fill_linked(batch, rows, OutputFolder(output_dir, overwrite), complain)
+        elif output_dir:
             fill_folder(batch, rows, OutputFolder(output_dir, overwrite), complain)
         elif len(rows) > 1 and formats and formats[0] not in HOLD_MANY:
             raise EigenturnError(f"{formats[0]} holds one recording a file; give an --output-dir")

@@ -35,6 +35,12 @@ Hints = Annotated[
         help="RTTM or Audacity labels that mark a few seconds of some or all speakers, and name them.",
     ),
 ]
+Voices = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FOLDER", help="Ada.wav or Ada/*.wav for each person whom you want labelled by name."
+    ),
+]
 Rttm = Annotated[
     Path | None,
     typer.Option(
@@ -96,6 +102,7 @@ class Diarizing:
     num_speakers: NumSpeakers = None
     min_speakers: MinSpeakers = None
     max_speakers: MaxSpeakers = None
+    voices: Voices = None
     hints: Hints = None
     turns: Rttm = None
     speech: Speech = None

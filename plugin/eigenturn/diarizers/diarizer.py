@@ -41,6 +41,7 @@ class Diarizer:
     guide: "Diarizer | None" = None
     speaker_embedder: SpeakerEmbedder | None = None
     overlap: OverlapHandling = field(default_factory=OverlapHandling)
+    model_identity: str | None = None  # of what makes the speakers' embeddings
 
     def __call__(
         self, audio: Audio, uri: str, count: SpeakerCount, regions: Regions = None, hints: Hints = NO_HINTS
@@ -65,7 +66,7 @@ class Diarizer:
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
         if regions is not None and not len(frames.activity.frames):
             warnings.append("the given speech regions cover none of the recording")
-        return replace(result, warnings=tuple(warnings))
+        return replace(result, warnings=tuple(warnings), model_identity=self.model_identity)
 
     def check_hints(self) -> None:
         if not self.method.obeys_hints:
@@ -97,6 +98,11 @@ class Diarizer:
             if enough_speech(spectrogram, overlap.alone):
                 labelling = self.method.judge(spectrogram, overlap.alone, gapless(labelling.labels))
             confidence = labelling.confidence()
+            embeddings = self.speaker_embedder(guides.mix, turns) if self.speaker_embedder else {}
+        if not embeddings and labelling.speaker_embeddings is not None:
+            names = list(dict.fromkeys(turn.speaker for turn in turns))
+            embedded = [names[label] for label in np.unique(labels[speech])]
+            embeddings = dict(zip(embedded, labelling.speaker_embeddings, strict=True))
         errors = np.full(len(speech), np.nan)
         if labelling.error_probability is not None:
             errors = spread(overlap.filled(labelling.error_probability), overlap.speech, np.nan)
@@ -113,6 +119,8 @@ class Diarizer:
             confidence,
             tuple(warnings),
             channels=use,
+            speaker_embeddings=embeddings,
+            model_identity=self.model_identity,
             exclusive_turns=with_purities(exclusive(judged)),
             with_purities=with_purities,
         )

@@ -71,7 +71,9 @@ class _Cutter:
 
     def segment(self, turn: Turn) -> Segment:
         sound, uri, channels = self._sound, self._result.uri, self._channels(turn.speaker)
-        is_known = self._cutting.shared_names and not is_numbered(turn.speaker)
+        is_known = turn.speaker in self._result.recognised or (
+            self._cutting.shared_names and not is_numbered(turn.speaker)
+        )
         id = segment_id(turn.speaker, uri, is_known, turn.start)
         first, stop = sound.sample(turn.start), sound.sample(turn.end)
         if self._cutting.clips:

@@ -29,14 +29,16 @@ class Format(StrEnum):
         return {Format.TEXTGRID: ".TextGrid", Format.AUDACITY: ".txt"}.get(self, f".{self}")
 
 
-def render(result: "Diarization", format: Format | str, is_indexed: bool = False) -> str:
+def render(
+    result: "Diarization", format: Format | str, is_indexed: bool = False, vectors: bool = False
+) -> str:
     # Subtitles show one speaker at a time.
     turns = result.exclusive_turns if format in (Format.SRT, Format.VTT) else result.turns
     match format:
         case Format.RTTM:
             return rttm.render(result.uri, turns)
         case Format.JSON:
-            return json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False) + "\n"
+            return json.dumps(result.to_dict(vectors=vectors), ensure_ascii=False, allow_nan=False) + "\n"
         case Format.CSV:
             return labels.table(result.uri, turns)
         case Format.SRT:
@@ -52,10 +54,13 @@ def render(result: "Diarization", format: Format | str, is_indexed: bool = False
     raise EigenturnError(f"{format}: not a format; there are {', '.join(Format)}")
 
 
-def write(result: "Diarization", path: Path, overwrite: bool) -> None:
+def write(result: "Diarization", path: Path, overwrite: bool, vectors: bool) -> None:
     """In the format that the ending names."""
     by_ending = {format.ending.lower(): format for format in Format}
     if path.suffix.lower() not in by_ending:
         raise EigenturnError(f"{path}: the ending must be one of {', '.join(f.ending for f in Format)}")
-    content = render(result, by_ending[path.suffix.lower()]).encode()
+    format = by_ending[path.suffix.lower()]
+    if vectors and format != Format.JSON:
+        raise EigenturnError(f"{path}: only JSON can hold the speakers' vectors")
+    content = render(result, format, vectors=vectors).encode()
     OutputFolder(path.parent, overwrite).write(Path(path.name), content)

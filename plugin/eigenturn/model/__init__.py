@@ -14,6 +14,7 @@ from eigenturn.confidence.calibration import Calibration
 from eigenturn.diarizers.overlap import OverlapModel
 from eigenturn.errors import EigenturnError, blaming
 from eigenturn.features import Filterbank, FrameMap, Mfcc
+from eigenturn.identity.matcher import Matcher
 from eigenturn.model import storage
 from eigenturn.model.migrations import FORMAT_VERSION, migrate
 from eigenturn.model.storage import Kind
@@ -56,6 +57,7 @@ class Model:
     cepstral: CepstralModel
     transient: TransientModel
     overlap: OverlapModel | None = None
+    matcher: Matcher | None = None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] = BUNDLED) -> Self:
@@ -84,7 +86,7 @@ class Model:
     @cached_property
     def identity(self) -> str:
         """A digest of the parts that make speaker embeddings. Those of two models compare if it is equal."""
-        return storage.digest(storage.to_tree((self.filterbank, self.speakers.telephone), SCHEMA))
+        return identity_of(self.filterbank, self.speakers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.write(Path(path), FORMAT_VERSION, storage.to_tree(self, SCHEMA))
@@ -104,6 +106,7 @@ SCHEMA = {
         "cepstral",
         "transient",
         "overlap",
+        "matcher",
     ),
     "filterbank": Kind(Filterbank, "window", "hop", "narrow_bands", "wide_bands"),
     "frame_map": Kind(FrameMap, "weights", "bias"),
@@ -145,6 +148,7 @@ SCHEMA = {
     "calibration": Kind(Calibration, "own", "other"),
     "quadratic_logistic": Kind(QuadraticLogistic, "features", "lowest", "highest", "weights"),
     "cepstral": Kind(CepstralModel, "filterbank", "mfcc", "ubm", "nap"),
+    "matcher": Kind(Matcher, "mean", "projection", "moments", "slope", "weights"),
     "mfcc": Kind(Mfcc, "coefficients", "derivatives", "absolute"),
     "transient_vad": Kind(TransientModel, "features", "pyramid"),
     "transient_features": Kind(FrameFeatures, "coefficients", "absolute", "softness", "stride"),
@@ -152,6 +156,10 @@ SCHEMA = {
     "overlap_network": Kind(OverlapNetwork, "n_bands", "spectral", "dense", "context", "output"),
     "pyramid": Kind(Pyramid, "points", "residuals", "widest"),
 }
+
+
+def identity_of(filterbank: Filterbank, speakers: SpeakerModel) -> str:
+    return storage.digest(storage.to_tree((filterbank, speakers.telephone), SCHEMA))
 
 
 def load_model(path: str | os.PathLike[str] | None) -> Model:

@@ -1,0 +1,71 @@
+"""Naming the speakers whose voices are known."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+from scipy.special import expit
+
+from eigenturn.identity.matcher import LEAST_LOG_ODDS, Matcher, distances, log_prior_odds
+from eigenturn.identity.speakers import Speakers
+from eigenturn.numeric.arrays import Floats, Ints
+from eigenturn.result import Diarization
+from eigenturn.turns import SpeakerCount, is_numbered, speaker_name
+
+
+@dataclass(frozen=True)
+class KnownVoices:
+    """A voiceprint for each name. `warnings` say which files could not be enrolled."""
+
+    names: tuple[str, ...]
+    voiceprints: Floats
+    matcher: Matcher
+    model_identity: str
+    warnings: tuple[str, ...] = ()
+
+    def name(self, result: Diarization, wanted: SpeakerCount) -> Diarization:
+        """Names from elsewhere stay. A stranger keeps their number, unless someone is enrolled by it."""
+        matches = self._matches(result, spare=len(result.speakers) - wanted.least)
+        names = {label: name for label, (name, _) in matches.items()}
+        taken = {*self.names, *result.speakers}
+        free = (label for label in map(speaker_name, count()) if label not in taken)
+        for label in result.speakers:
+            if label not in names and is_numbered(label) and label in self.names:
+                names[label] = next(free)
+        recognised = dict(sorted(matches.values()))  # of a person who was split, the higher probability
+        return replace(result.renamed(names), recognised=recognised)
+
+    def _matches(self, result: Diarization, spare: int) -> dict[str, tuple[str, float]]:
+        """A name and its probability, by label. At most `spare` speakers are merged into others."""
+        speakers = Speakers.of(result, self.model_identity)
+        if not speakers.labels:
+            return {}
+        nearest, log_odds = self._nearest(speakers)
+        same = speakers.are_one_person(self.matcher, result)
+        matches = {}
+        for person in np.unique(nearest[log_odds > LEAST_LOG_ODDS]):
+            best, *others = sorted(np.flatnonzero(nearest == person), key=lambda index: -log_odds[index])
+            if any(
+                not same[best, other] and log_odds[best] - log_odds[other] < LEAST_LOG_ODDS
+                for other in others
+            ):
+                continue
+            name = self.names[person]
+            if name in result.speakers and not is_numbered(name):  # the user has said who that is
+                match = [index for index in (best, *others) if speakers.labels[index] == name]
+            else:
+                parts = [other for other in others if same[best, other] and log_odds[other] > LEAST_LOG_ODDS]
+                match = [index for index in (best, *parts) if is_numbered(speakers.labels[index])]
+                match = match[: 1 + max(spare, 0)] if best in match else []
+                spare -= len(match[1:])
+            for index in match:
+                matches[speakers.labels[index]] = (name, round(float(expit(log_odds[index])), 4))
+        return matches
+
+    def _nearest(self, speakers: Speakers) -> tuple[Ints, Floats]:
+        """Each speaker's likeliest person, and the log odds of that against a stranger and all the others."""
+        voiceprints = self.matcher.voiceprints(speakers.embeddings, speakers.seconds)
+        log_ratios = self.matcher.log_ratios(distances(voiceprints, self.voiceprints))
+        ranked = np.sort(log_ratios + log_prior_odds(len(self.names)), axis=1)
+        rivals = np.logaddexp.reduce(ranked[:, :-1], axis=1, initial=0)
+        return log_ratios.argmax(1), ranked[:, -1] - rivals

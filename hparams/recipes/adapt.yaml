@@ -84,6 +84,11 @@ recorded_detector_batches: !name:eigenturn.training.recorded.RecordedDetectorBat
     batch_size: 24
     noisy: 0.5
 
+# What compares voices across recordings, for --voices and --link. With too few voices, there is none.
+fit_matcher: !name:eigenturn.training.matcher.fit_matcher  # or null, for none
+    passes: 2  # over the voices, each in new rooms and on new lines
+    seed: !ref <seed>
+
 fit_transient: null  # keep the initial model's
 fit_overlap: null  # likewise, with its overlap detector
 

@@ -141,6 +141,11 @@ fit_overlap: !name:eigenturn.training.overlap_decisions.fit_overlap  # or null, 
     penalty: 3
     seed: !ref <seed>
 
+# What compares voices across recordings, for --voices and --link. With too few voices, there is none.
+fit_matcher: !name:eigenturn.training.matcher.fit_matcher  # or null, for none
+    passes: 2  # over the voices, each in new rooms and on new lines
+    seed: !ref <seed>
+
 # The transient-robust VAD. Features are coefficients, absolute, softness and stride.
 # Signed cepstra, or a softness above 1, rank frames better but lose most speech below 10 dB.
 transient_clips: 240

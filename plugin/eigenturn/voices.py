@@ -85,11 +85,19 @@ def _enrol(folder: Path, files: tuple[Path, ...], weights: Path, _changed: objec
             takes[_name(file, folder)].append(take)
         except EigenturnError as error:
             warnings.append(f"{error}; it is not enrolled")
-    if not takes:
-        raise EigenturnError(f"{folder}: nobody could be enrolled: {warnings[-1]}")
-    names = tuple(sorted(takes))
-    embeddings, seconds = map(np.array, zip(*(_pooled(takes[name]) for name in names), strict=True))
-    return KnownVoices(names, matcher.voiceprints(embeddings, seconds), matcher, identity, tuple(warnings))
+    voices = {}
+    for name in sorted(takes):
+        embedding, seconds = _pooled(takes[name])
+        if seconds < LEAST_SPEECH:
+            warnings.append(
+                f"{folder}: {name} has {seconds:.1f} s of speech, and needs {LEAST_SPEECH:g} to be enrolled"
+            )
+        else:
+            voices[name] = (embedding, seconds)
+    if not voices:
+        raise EigenturnError(f"{warnings[-1]}. Nobody else could be enrolled")
+    voiceprints = matcher.voiceprints(*map(np.array, zip(*voices.values(), strict=True)))
+    return KnownVoices(tuple(voices), voiceprints, matcher, identity, tuple(warnings))
 
 
 def _name(file: Path, folder: Path) -> str:
@@ -105,12 +113,12 @@ def _main_voice(file: Path, weights: Path, matcher: Matcher, identity: str) -> t
         result = load_diarizer(model=weights)(audio, file.stem, SpeakerCount())
     if not result.turns:
         raise EigenturnError(f"{file}: holds no speech")
-    speakers = Speakers.of(result, identity)
-    if not speakers.labels:
-        raise EigenturnError(f"{file}: holds less than {LEAST_SPEECH:g} s of anyone's speech")
+    speakers = Speakers.of(result, identity, least=0)
     own = speakers.are_one_person(matcher, result)[0]
     if (share := speakers.seconds[own].sum() / speakers.seconds.sum()) < LEAST_SHARE:
-        raise EigenturnError(f"{file}: seems to hold several people, and nobody has over {share:.0%} of it")
+        raise EigenturnError(
+            f"{file}: seems to hold several people, of whom the main one has {share:.0%} of the speech"
+        )
     return _pooled(list(zip(speakers.embeddings[own], speakers.seconds[own], strict=True)))
 
 

@@ -19,7 +19,8 @@ from eigenturn.data.scenes import random_programme
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
 from eigenturn.diarizers.trained import TrainedMethod
-from eigenturn.model import CepstralModel, Model
+from eigenturn.identity.matcher import Matcher
+from eigenturn.model import CepstralModel, Model, identity_of
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
 from eigenturn.speechbrain.recipe import Recipe, run
@@ -49,6 +50,7 @@ DEFAULTS = {
     **dict.fromkeys(f"encoder_{key}" for key in STAGE_KEYS),  # so there is no encoder
     **dict.fromkeys(f"overlap_{key}" for key in STAGE_KEYS),  # so the initial model's is kept, if any
     "fit_overlap": None,
+    "fit_matcher": None,
     "count_conversations_of_trained_voices": 0,
     "count_programmes": 0,
     "count_programmes_of_trained_voices": 0,
@@ -118,6 +120,15 @@ def fit_decisions(
     return merges, better("calibration", calibration, redundancy=merges)
 
 
+def matcher_for(training: Training, speech: SpeechModel, speakers: SpeakerModel) -> Matcher | None:
+    """A matcher suits only the embeddings that it was fitted on."""
+    hparams, data, initial = training.hparams, training.data, training.initial
+    if initial and initial.matcher and initial.identity == identity_of(hparams["filterbank"], speakers):
+        return initial.matcher
+    fit = hparams["fit_matcher"]
+    return fit and fit(data.trained_on, data.held_out, data.sounds, hparams["filterbank"], speech, speakers)
+
+
 def main() -> None:
     recipe = Recipe.from_command_line(KEYS, DEFAULTS)
     pinned = {key: value for key, value in recipe.settings().items() if not key.startswith(FREE_TO_CHANGE)}
@@ -148,7 +159,12 @@ def main() -> None:
         transient = hparams["fit_transient"](data.trained_on, data.sounds, [filterbank, cepstral.filterbank])
     else:
         transient = hparams["initial"].transient
-    training.finish(Model(filterbank, speech, speakers, merges, calibration, cepstral, transient, overlap))
+    matcher = matcher_for(training, speech, speakers)
+    training.finish(
+        Model(
+            filterbank, speech, speakers, merges, calibration, cepstral, transient, overlap, matcher=matcher
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.identity.matcher import LEAST_SPEECH, Matcher, distances
 from eigenturn.numeric.arrays import Bools, Floats
 from eigenturn.result import Diarization, talk_time
+from eigenturn.turns import Seconds
 
 SPLIT_LOG_RATIO = 7.0  # high, since diarizing told them apart, and one room or line makes people sound alike
 
@@ -20,10 +21,10 @@ class Speakers(NamedTuple):
     seconds: Floats
 
     @classmethod
-    def of(cls, result: Diarization, model_identity: str) -> Self:
+    def of(cls, result: Diarization, model_identity: str, least: Seconds = LEAST_SPEECH) -> Self:
         check_model(result, model_identity)
         seconds = talk_time(result.turns)
-        labels = [label for label in result.speaker_embeddings if seconds[label] >= LEAST_SPEECH]
+        labels = [label for label in result.speaker_embeddings if seconds[label] >= least]
         labels.sort(key=lambda label: -seconds[label])
         embeddings = np.array([result.speaker_embeddings[label] for label in labels], np.float32)
         return cls(labels, embeddings, np.array([seconds[label] for label in labels]))

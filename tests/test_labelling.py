@@ -101,6 +101,12 @@ def test_markdown_shows_names_and_words_as_they_are(labelled):
     ]
 
 
+@pytest.mark.parametrize("starts", [("Note", "Warning"), ("Kapitel Eins", "Kapitel Zwei"), ("Note", "Note")])
+def test_headings_are_not_names(labelled, starts):
+    cues = [(n, n + 1, f"{start}: number {n}.") for n, start in enumerate(starts)]
+    assert {own.speaker for own in labelled(labels.srt([*cues, *CUES[1:]])).paragraphs} == {ADA, ZOE}
+
+
 @pytest.fixture
 def talk(demo_turns):
     """The demo's turns, with names."""

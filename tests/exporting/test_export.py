@@ -194,6 +194,15 @@ def test_the_users_changes_stay(export, tmp_path):
     assert len(lines(out / "nemo/manifest.json")) == 1 + 3
 
 
+def test_an_edited_list_cannot_put_a_command_in_a_manifest(export, tmp_path):
+    export()
+    path = tmp_path / "out/segments/a.jsonl"
+    path.write_text(path.read_text().replace("a.wav", "a.wav |"))
+    result = export()
+    assert (result.exit_code, "a.jsonl, line 1: " in result.stderr) == (2, True)
+    assert "|" not in (tmp_path / "out/kaldi/wav.scp").read_text()
+
+
 def test_manifests_follow_recordings_that_were_moved(tmp_path, demo):
     calls = write_calls(tmp_path / "calls", ["a.wav"], demo)
     eigenturn.export(calls, tmp_path / "out", turns=calls, **ANY)

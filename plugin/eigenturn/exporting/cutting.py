@@ -14,8 +14,15 @@ from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Diarize, Facts, Outcome, Task
 from eigenturn.batch.layout import output_name
 from eigenturn.errors import blaming
-from eigenturn.exporting.manifests import is_plain
-from eigenturn.exporting.segments import Segment, listing, milliseconds, segment_id, speaker_id, token
+from eigenturn.exporting.segments import (
+    Segment,
+    is_plain,
+    listing,
+    milliseconds,
+    segment_id,
+    speaker_id,
+    token,
+)
 from eigenturn.exporting.selection import Selection, speech_of
 from eigenturn.exporting.sound import Sound
 from eigenturn.numeric.arrays import Floats

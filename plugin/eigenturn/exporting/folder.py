@@ -13,7 +13,7 @@ from eigenturn.errors import EigenturnError, chosen
 from eigenturn.exporting import manifests
 from eigenturn.exporting.cutting import CLIPS, ENDING, TRACKS, Cutting
 from eigenturn.exporting.manifests import WRITERS, Files, Manifest
-from eigenturn.exporting.segments import Segment, read_listing
+from eigenturn.exporting.segments import Segment, is_plain, read_listing
 from eigenturn.exporting.selection import Selection
 from eigenturn.formats.outputs import OutputFolder
 from eigenturn.turns import Seconds
@@ -60,7 +60,7 @@ def export(
     """
     paths = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     root = Path(os.path.abspath(output_dir))
-    if not manifests.is_plain(root):
+    if not is_plain(root):
         raise EigenturnError(f"{root}: a manifest cannot name a folder with a `|` or a control character")
     if inside := [path for path in paths if path.resolve().is_relative_to(root.resolve()) and path.is_dir()]:
         raise EigenturnError(f"{output_dir}: holds the input {inside[0]}; export to a folder of its own")

@@ -22,11 +22,6 @@ class Manifest(StrEnum):
     SPEECHBRAIN = "speechbrain"
 
 
-def is_plain(path: Path) -> bool:
-    """Whether Kaldi takes it for a file. A `|` makes a command, and a line break lets one begin."""
-    return str(path).isprintable() and "|" not in str(path)
-
-
 def table(segments: Sequence[Segment]) -> Files:
     columns = ("id", *FACTS, "channel", "audio", "offset", "duration")
     rows = ([getattr(segment, column) for column in columns] for segment in segments)

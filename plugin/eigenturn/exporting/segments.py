@@ -37,6 +37,14 @@ class Segment:
     first_sample: int
     stop_sample: int
 
+    def __post_init__(self) -> None:
+        """A list may have been edited, and nothing in it may become a command or a line of its own."""
+        ids = (self.id, self.speaker, self.audio_id)
+        if not all(re.fullmatch(r"[^\s|{}]+", id) for id in ids) or not is_plain(self.audio):
+            raise ValueError("an ID or the audio's path has a character that a manifest cannot hold")
+        if not 0 <= self.first_sample <= self.stop_sample <= self.audio_samples or self.sample_rate <= 0:
+            raise ValueError("the segment's samples are not within its audio")
+
     @property
     def offset(self) -> Seconds:
         """Within `audio`."""
@@ -56,6 +64,11 @@ def token(name: str) -> str:
     if kept.replace("--", "/") == name:
         return kept
     return f"{kept}-{digest(name.encode())[:8]}".lstrip("-")
+
+
+def is_plain(path: Path) -> bool:
+    """Whether Kaldi takes it for a file. A `|` makes a command, and a line break lets one begin."""
+    return str(path).isprintable() and "|" not in str(path)
 
 
 def speaker_id(label: str, recording: str, is_known: bool) -> str:

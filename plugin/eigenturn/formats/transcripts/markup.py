@@ -23,6 +23,11 @@ VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>]+)>")
 # As whisper.cpp, WhisperX and we write it.
 NUMBERED_NAME = re.compile(r"\((speaker [\d?])\)|\[?(speaker[ _]?\d+)\]?:", re.IGNORECASE)
 NAME = re.compile(r"(?:>>|&gt;&gt;|-)? ?([^:\uff1a]{1,60})(?::(?:\s|$)|\uff1a)")
+# A false name would spread to all of a speaker's speech, as a hint.
+HEADING = re.compile(
+    r"(?:answer|chapter|example|important|note|number|part|question|reminder|rule|step|tip|update|warning)$",
+    re.IGNORECASE,
+)
 LONGEST_NAME = 4  # words
 WORD_JOINER = "\u2060"  # with which we break up what looks like markup in SRT
 
@@ -60,7 +65,8 @@ def names_in(cues: Sequence[str]) -> list[str | None]:
     n_likely = sum(_looks_like_a_name(prefix) or uses[prefix] > 1 for prefix in prefixes.values())
     is_the_rule = len(prefixes) == n_texts or (2 * len(prefixes) > n_texts and n_likely > 1)
     likely = [text for text, prefix in prefixes.items() if _looks_like_a_name(prefix)]
-    are_introduced = len(likely) > 1 and likely[0] == texts[0]
+    first_words = {prefixes[text].split()[0] for text in likely}  # headings would share theirs
+    are_introduced = len(first_words) > 1 and likely[0] == texts[0]
 
     def name(cue: str, text: str) -> str | None:
         if voices := voices_in(cue):
@@ -132,7 +138,7 @@ def with_voices(stretches: Sequence[tuple[str, str | None]]) -> str:
 def _looks_like_a_name(prefix: str) -> bool:
     words = prefix.strip("[]").split()
     is_title = bool(words) and words[0][0].isupper() and not words[-1][0].islower()
-    return is_title and len(words) <= LONGEST_NAME
+    return is_title and len(words) <= LONGEST_NAME and not HEADING.match(words[0])
 
 
 def _enclosing(tokens: Sequence[str], voices: Sequence[str | None]) -> list[str | None]:

@@ -19,7 +19,7 @@ def paragraphs_of(segments: Sequence[Segment]) -> list[Part]:
     for cue in cues_of(segments):
         cue.text = one_line(cue.text)
         if paragraphs and _goes_on(last := paragraphs[-1], cue):
-            space = "" if UNSPACED.search(last.text[-1] + cue.text[0]) else " "
+            space = "" if UNSPACED.match(last.text[-1]) and UNSPACED.match(cue.text) else " "
             last.text += space + cue.text
             last.end = max(last.end, cue.end)
         else:

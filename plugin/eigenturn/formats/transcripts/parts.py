@@ -1,5 +1,6 @@
 """What every transcript comes down to: segments and words, each with times and a speaker."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -30,6 +31,7 @@ class Part:
 
     def __post_init__(self) -> None:
         self.is_timed = not isnan(self.start)
+        self.speaker = self.speaker and unicodedata.normalize("NFC", self.speaker)  # as hints have it
         if self.end < self.start:
             self.end = self.start
 

@@ -101,7 +101,7 @@ class Diarizer:
             embeddings = self.speaker_embedder(guides.mix, turns) if self.speaker_embedder else {}
         if not embeddings and labelling.speaker_embeddings is not None:
             names = list(dict.fromkeys(turn.speaker for turn in turns))
-            embedded = [names[label] for label in np.unique(labels[speech])]
+            embedded = [names[label] for label in np.unique(labels[overlap.alone])]
             embeddings = dict(zip(embedded, labelling.speaker_embeddings, strict=True))
         errors = np.full(len(speech), np.nan)
         if labelling.error_probability is not None:

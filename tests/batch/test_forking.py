@@ -30,7 +30,7 @@ def test_a_forked_worker_leaves_its_parents_garbage_alone():
     gc.collect()  # it is old now, so no minor collection in this process takes it
     GARBAGE[:] = [weakref.ref(cycle)]
     del cycle
-    task = SimpleNamespace(path=DEMO)
+    task = SimpleNamespace(files=[DEMO])
     assert list(ProcessPool(2, multiprocessing.get_context("fork")).run(survives_collection, [task])) == [
         True
     ]

@@ -15,7 +15,7 @@ from speechbrain.dataio.dataset import DynamicItemDataset
 import eigenturn
 from eigenturn import EigenturnError, Turn
 from eigenturn.formats import rttm
-from support import DEMO, run
+from support import DEMO, cut, run, turns_by
 
 ANY = {"min_purity": 0, "min_confidence": 0}
 TURNS = [Turn(0.5, 4.5, "Ann"), Turn(6, 8.5, "Ann-Marie"), Turn(10, 11.5, "=Zoë {B}|$x")]
@@ -152,6 +152,28 @@ def test_clips_and_tracks_keep_the_rate_and_the_speakers_own_channel(tmp_path, d
         track, (other,) = tracks.pop(own.speaker.partition("@")[0]), tracks.values()
         assert (len(track), other[first:stop].any()) == (len(source), False)
         np.testing.assert_array_equal(track[first + 200 : stop - 200], clip[200:-200])
+
+
+@pytest.mark.parametrize("option", ["link", "voices"])
+def test_people_who_are_known_have_one_id_in_all_recordings(tmp_path, demo, demo_turns, option):
+    for folder in ("calls", "voices"):
+        (tmp_path / folder).mkdir()
+    for name in "ab":
+        soundfile.write(tmp_path / f"calls/{name}.wav", demo, 16000)
+    soundfile.write(
+        tmp_path / "voices/Ada King.wav", cut(demo, turns_by(demo_turns[0].speaker, demo_turns)), 16000
+    )
+    options = {"link": True} if option == "link" else {"voices": tmp_path / "voices"}
+    plain = eigenturn.export(tmp_path / "calls", tmp_path / "plain")
+    known = eigenturn.export(tmp_path / "calls", tmp_path / "known", **options)
+    assert [(own.start, own.end, own.purity) for own in known] == [
+        (own.start, own.end, own.purity) for own in plain
+    ]
+    expected = {
+        "link": {"PERSON_0001", "PERSON_0002"},
+        "voices": {"Ada_King", "SPEAKER_01@a", "SPEAKER_01@b"},
+    }
+    assert {own.speaker for own in known} == expected[option]
 
 
 @pytest.fixture

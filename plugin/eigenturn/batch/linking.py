@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from eigenturn.audio import Audio
-from eigenturn.batch.folder import fill_locked_folder, fingerprint_of, locked
+from eigenturn.batch.folder import Pages, fill_locked_folder, fingerprint_of, locked
 from eigenturn.batch.inputs import Recording
 from eigenturn.batch.job import Diarize, Facts, Outcome, Task
 from eigenturn.batch.layout import PEOPLE
@@ -29,7 +29,13 @@ COLUMNS = ("person", "recordings", "recording", "file", "speaker", "talk_time")
 STORED = "stored"
 
 
-def fill_linked(batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: Callable[[str], None]) -> None:
+def fill_linked(
+    batch: Batch,
+    rows: Sequence[Row],
+    folder: OutputFolder,
+    warn: Callable[[str], None],
+    more_pages: Pages = lambda _: {},
+) -> None:
     """The recordings of earlier runs take part, as long as they have a result in the folder."""
     matcher, identity = load_matcher(batch.job.model)
     with locked(folder, warn), open_store(folder.path, identity) as store:
@@ -44,8 +50,10 @@ def fill_linked(batch: Batch, rows: Sequence[Row], folder: OutputFolder, warn: C
                 raise EigenturnError(errors[recording])
             return store.linked_result(recording)
 
-        linked = replace(batch, finished=linked_result)
-        fill_locked_folder(linked, rows, folder, warn, lambda records: {PEOPLE: _people_csv(store, records)})
+        def pages(records: Sequence[Record]) -> dict[Path, bytes]:
+            return {PEOPLE: _people_csv(store, records)} | more_pages(records)
+
+        fill_locked_folder(replace(batch, finished=linked_result), rows, folder, warn, pages)
 
 
 def _diarize(

@@ -35,10 +35,7 @@ def diarize(
     ] = None,
     *,
     diarizing: options.Diarizing,
-    link: Annotated[
-        bool,
-        typer.Option("--link", help="Give each person one label in all recordings. It stores voice data."),
-    ] = False,
+    link: options.Link = False,
     vectors: Annotated[
         bool, typer.Option("--vectors", help="Put each speaker's voice vector in the JSON.")
     ] = False,

@@ -41,6 +41,9 @@ Voices = Annotated[
         metavar="FOLDER", help="Ada.wav or Ada/*.wav for each person whom you want labelled by name."
     ),
 ]
+Link = Annotated[
+    bool, typer.Option("--link", help="Give each person one label in all recordings. It stores voice data.")
+]
 Rttm = Annotated[
     Path | None,
     typer.Option(

@@ -5,6 +5,7 @@ import re
 import wave
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -55,10 +56,15 @@ class Cutting:
     def __call__(self, task: Task, audio: Audio, diarize: Diarize) -> Outcome:
         with blaming(self.drafts.parent), TemporaryFile(dir=self.drafts) as file:
             sound = Sound(audio, file)
-            result = diarize(sound.audio, task)
+            # A linked result was stored, without the samples and the evidence of purity that cutting needs.
+            alone = diarize(sound.audio, replace(task, finished=None))
+            result = replace(task.finished, with_purities=alone.with_purities) if task.finished else alone
+            known = {*result.recognised, *set(result.speakers).difference(alone.speakers)}
+            if self.shared_names:
+                known.update(filterfalse(is_numbered, result.speakers))
             cutter = _Cutter(self, task, result, sound)
             turns = self.selection(result, cutter.quietest)
-            segments = list(map(cutter.segment, turns))
+            segments = [cutter.segment(turn, turn.speaker in known) for turn in turns]
             for speaker in result.speakers if self.tracks else []:
                 cutter.write_track(speaker)
         if result.turns and not segments:
@@ -76,11 +82,9 @@ class _Cutter:
     def quietest(self, speaker: str, start: Seconds, end: Seconds) -> Seconds:
         return self._sound.quietest(self._channels(speaker), start, end)
 
-    def segment(self, turn: Turn) -> Segment:
+    def segment(self, turn: Turn, is_known: bool) -> Segment:
+        """A speaker who `is_known` has the same ID in every recording."""
         sound, uri, channels = self._sound, self._result.uri, self._channels(turn.speaker)
-        is_known = turn.speaker in self._result.recognised or (
-            self._cutting.shared_names and not is_numbered(turn.speaker)
-        )
         id = segment_id(turn.speaker, uri, is_known, turn.start)
         first, stop = sound.sample(turn.start), sound.sample(turn.end)
         if self._cutting.clips:

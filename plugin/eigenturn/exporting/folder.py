@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenturn.batch.folder import fill_folder
+from eigenturn.batch.linking import fill_linked
 from eigenturn.batch.opening import PathLike, Reporter, open_batch
 from eigenturn.batch.state import Record
 from eigenturn.errors import EigenturnError, chosen
@@ -31,6 +32,7 @@ def export(
     min_duration: Seconds = Selection.min_duration,
     max_duration: Seconds = Selection.max_duration,
     shared_names: bool = False,
+    link: bool = False,
     overwrite: bool = False,
     reporter: Reporter | None = None,
     **options: Any,
@@ -48,6 +50,7 @@ def export(
         min_duration: The shortest segment, in seconds.
         max_duration: The longest. Longer speech is split at its pauses.
         shared_names: A name in hints or given turns is one person in all the recordings.
+        link: Find who is in several recordings, and give them one ID. It stores voice data in the folder.
         overwrite: Redo every recording, and replace files that eigenturn did not write.
         reporter: Where messages go, in place of Python's warnings.
         options: `jobs`, `scheduler`, and those of `diarize`. Turns, hints and speech come from files.
@@ -88,7 +91,8 @@ def export(
 
     cutting = Cutting(selection, clips, tracks, shared_names, folder.drafts.absolute())
     with open_batch(paths, reporter, cutting, leave_out=root, **options) as (batch, rows):
-        fill_folder(batch, rows, folder, reporter.say, pages)
+        fill = fill_linked if link else fill_folder
+        fill(batch, rows, folder, reporter.say, pages)
     return segments
 
 

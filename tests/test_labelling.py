@@ -82,6 +82,11 @@ def test_a_line_that_is_shown_for_each_of_its_words_is_read_once(labelled, demo_
     assert texts == [texts[0]] * 4
 
 
+def test_the_same_words_from_another_speaker_are_no_repetition(labelled):
+    result = labelled(labels.srt([(1, 2, "Ada: Thanks."), (2, 4, "Bob: Thanks.\nGoodbye.")]))
+    assert [own.text for own in result.paragraphs] == ["Thanks.", "Thanks. Goodbye."]
+
+
 def test_a_monologue_is_broken_between_sentences(labelled):
     cues = [(20 + n, 21 + n, "and so it goes on." if n % 3 == 2 else "and so on") for n in range(120)]
     texts = [own.text for own in labelled(whisper(cues)).paragraphs]
@@ -129,6 +134,16 @@ def test_a_name_on_each_speakers_first_cue_names_the_rest(tmp_path, talk, form):
     result.write(tmp_path / "once")
     assert eigenturn.label(DEMO, tmp_path / "once").render() == result.render()
     assert eigenturn.label(DEMO, path, config="bic").paragraphs[0].speaker == "Ada"  # which takes no hints
+
+
+def test_a_name_typed_into_a_labelled_transcript_replaces_that_number(tmp_path, talk):
+    numbers = {"Ada": "SPEAKER_00", "Zoë B": "SPEAKER_01"}
+    text = labels.srt((turn.start, turn.end, f"{numbers[turn.speaker]}: Hi") for turn in talk)
+    (tmp_path / "a.srt").write_text(text.replace("SPEAKER_00", "Ada", 1))
+    result = eigenturn.label(DEMO, tmp_path / "a.srt")
+    assert result.render() == text.replace("SPEAKER_00", "Ada").replace("SPEAKER_01", "SPEAKER_00")
+    result.write(tmp_path / "b.srt")
+    assert eigenturn.label(DEMO, tmp_path / "b.srt").render() == result.render()
 
 
 def test_the_command_takes_corrected_turns_and_several_formats(tmp_path):

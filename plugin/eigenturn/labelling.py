@@ -37,10 +37,9 @@ class LabelledTranscript:
 
     @classmethod
     def of(cls, transcript: Transcript, result: Diarization, turns_were_given: bool) -> Self:
-        turns = result.exclusive_turns
-        if turns and (turns_were_given or transcripts.lacks_names(transcript, result.speakers)):
-            transcript.forget_numbers()
-        warnings = transcripts.add_speakers(transcript, turns, result.duration, result.sound_start)
+        warnings = transcripts.add_speakers(
+            transcript, result.exclusive_turns, result.duration, result.sound_start, turns_were_given
+        )
         return cls(transcript, result, tuple(warnings))
 
     @property

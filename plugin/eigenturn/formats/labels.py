@@ -29,13 +29,13 @@ def table(uri: str, turns: Iterable[Turn]) -> str:
 
 def srt(cues: Iterable[Cue]) -> str:
     return "".join(
-        f"{n}\n{_clock(a, ',')} --> {_clock(b, ',')}\n{text}\n\n"
+        f"{n}\n{clock(a, ',')} --> {clock(b, ',')}\n{text}\n\n"
         for n, (a, b, text) in enumerate(cues, start=1)
     )
 
 
 def vtt(cues: Iterable[Cue]) -> str:
-    return "WEBVTT\n\n" + "".join(f"{_clock(a, '.')} --> {_clock(b, '.')}\n{text}\n\n" for a, b, text in cues)
+    return "WEBVTT\n\n" + "".join(f"{clock(a, '.')} --> {clock(b, '.')}\n{text}\n\n" for a, b, text in cues)
 
 
 def srt_text(text: str) -> str:
@@ -92,6 +92,6 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _clock(seconds: Seconds, point: str) -> str:
+def clock(seconds: Seconds, point: str) -> str:
     minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
     return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{point}{milliseconds % 1000:03}"

@@ -4,19 +4,19 @@ A reader turns the file into `Segment`s and remembers where each came from. `ass
 their speakers, whatever the format. The reader then inserts those into the text that it read.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from eigenturn.errors import EigenturnError, chosen
 from eigenturn.formats.text import read_verbatim
 from eigenturn.formats.transcript_format import TranscriptFormat
 from eigenturn.formats.transcripts import cues, paragraphs
-from eigenturn.formats.transcripts.attribution import assign_speakers
+from eigenturn.formats.transcripts.attribution import assign_speakers, numbers_have_names
 from eigenturn.formats.transcripts.json_source import looks_like_json
 from eigenturn.formats.transcripts.parts import Transcript, all_parts
 from eigenturn.formats.transcripts.subtitles import Subtitles
 from eigenturn.formats.transcripts.whisper import WhisperJson
-from eigenturn.turns import Seconds, Turn, is_numbered
+from eigenturn.turns import Seconds, Turn
 
 # The fullest JSON that whisper.cpp writes for 48 hours of speech has about 170 MB and 2 million objects.
 MAX_MEGABYTES = 250
@@ -58,16 +58,17 @@ def output_format(transcript: Transcript, output: Path | None, asked: str | None
     return format
 
 
-def lacks_names(transcript: Transcript, speakers: Iterable[str]) -> bool:
-    """Whether any of them has a name, not a number, that is not in the transcript."""
-    known = {part.speaker for part in all_parts(transcript.segments)}
-    return any(not is_numbered(speaker) and speaker not in known for speaker in speakers)
-
-
 def add_speakers(
-    transcript: Transcript, turns: Sequence[Turn], duration: Seconds, sound_start: Seconds = 0
+    transcript: Transcript,
+    turns: Sequence[Turn],
+    duration: Seconds,
+    sound_start: Seconds = 0,
+    are_corrected: bool = False,
 ) -> list[str]:
-    """From a recording's turns, its length, and its sound's delay after the picture. Returns warnings."""
+    """From a recording's turns, its length, and its sound's delay after the picture. Returns warnings.
+
+    The numbers of an earlier run give way to turns that `are_corrected`, and to names.
+    """
     delay = sound_start if transcript.counts_from_sound else 0
     last_start = max(
         (part.start + delay for part in all_parts(transcript.segments) if part.is_timed), default=0
@@ -76,6 +77,8 @@ def add_speakers(
         raise EigenturnError(
             f"{transcript.path}: goes on to {last_start:.0f} s, and the recording ends at {duration:.0f} s"
         )
+    if turns and (are_corrected or numbers_have_names(transcript.segments, turns, delay)):
+        transcript.forget_numbers()
     was_named = all(segment.speaker for segment in transcript.segments)
     mixed = assign_speakers(transcript.segments, turns, delay)
     if not turns:

@@ -11,7 +11,7 @@ import numpy as np
 from eigenturn.formats.transcripts.parts import Part, Segment, all_parts, fill_times
 from eigenturn.formats.transcripts.wording import ends_sentence, has_letters, is_long_pause, split_between
 from eigenturn.numeric.arrays import Floats
-from eigenturn.turns import Seconds, Turn, exclusive, speaker_name
+from eigenturn.turns import Seconds, Turn, exclusive, is_numbered, speaker_name
 
 INSTANT = 0.001  # seconds; how long a part without a duration is taken to last
 TOUCH = 0.1  # seconds; word times are off by more, so less speech than this proves nothing
@@ -69,6 +69,23 @@ def assign_speakers(segments: Sequence[Segment], turns: Sequence[Turn], delay: S
                 mixed.append(segment)
         previous = segment
     return mixed
+
+
+def numbers_have_names(segments: Sequence[Segment], turns: Sequence[Turn], delay: Seconds) -> bool:
+    """Whether the turns have a new name, or give most of some SPEAKER_00's parts to someone with a name."""
+    known = {part.speaker for part in all_parts(segments)}
+    names = {turn.speaker for turn in turns if not is_numbered(turn.speaker)}
+    if not names or not names <= known:
+        return bool(names)
+    numbered = [
+        Part(part.text, part.start + delay, part.end + delay, part.speaker)
+        for part in all_parts(segments)
+        if part.speaker and is_numbered(part.speaker) and part.duration > 0
+    ]
+    leads = Counter[str | None]()
+    for part, match in _matches(numbered, turns).items():
+        leads[part.speaker] += 1 if match.speaker in names else -1
+    return any(lead > 0 for lead in leads.values())
 
 
 def _matches(parts: Sequence[Part], turns: Sequence[Turn]) -> dict[Part, Match]:

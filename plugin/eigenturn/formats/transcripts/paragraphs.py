@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from eigenturn.formats.labels import one_line
+from eigenturn.formats.labels import clock, one_line
 from eigenturn.formats.transcripts.cues import cues_of
 from eigenturn.formats.transcripts.parts import Part, Segment
 from eigenturn.formats.transcripts.wording import UNSPACED, ends_sentence
@@ -48,8 +48,7 @@ def _goes_on(paragraph: Part, cue: Part) -> bool:
 
 
 def _clock(paragraph: Part) -> str:
-    minutes, seconds = divmod(int(paragraph.start), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return clock(paragraph.start, ".").partition(".")[0]
 
 
 def _escaped(text: str) -> str:

@@ -97,7 +97,9 @@ class Subtitles:
         for number in cue.lines:
             text = self._voiced[number]
             if not markup.WORD_TIME.search(text) and (line := earlier.pop(markup.plain(text), None)):
-                repeats[number] = line
+                speakers = {part.speaker for _, part in line.stretches}
+                if None in speakers or speakers.issuperset(markup.voices_in(text)):
+                    repeats[number] = line
         equals_previous = len(repeats) == n_earlier == len(cue.lines)
         return {} if equals_previous and cue.end - cue.start > FLASH else repeats
 

@@ -143,7 +143,7 @@ def test_a_brief_speaker_is_asked_about_unless_certain(page, show):
 
 
 def test_a_yes_keeps_the_name_that_was_given(page, show):
-    show(CALL.renamed({B: "Ada"}))
+    show(CALL.renamed({A: "PERSON_0007", B: "Ada"}))
     page.click("#questions .row button")
     assert speakers(page) == ["Ada", C]
     assert saved(page)[0] == Turn(1, 13, "Ada")  # nobody overlaps themselves

@@ -112,6 +112,10 @@ def _clock(seconds: Seconds) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{whole:02}" if minutes >= 60 else f"{minutes}:{whole:02}"
 
 
+def _span(seconds: Seconds) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else _clock(seconds)
+
+
 def _percent(share: float) -> str:
     if share < 0.01:
         return "under 1%"
@@ -134,6 +138,7 @@ def _template(name: str) -> Any:
         "percent": _percent,
         "ratio": "{:.2f}".format,
         "sentence": _sentence,
+        "span": _span,
     }
     environment.globals["source"] = cache(lambda name: (TEMPLATES / name).read_text("utf-8"))
     return environment.get_template(name)

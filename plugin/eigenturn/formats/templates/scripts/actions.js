@@ -10,7 +10,7 @@ const SHORTEST_PART = 0.05; // seconds, of a turn that is cut
 const named = name => corrections.labelling.speakers.find(speaker => speaker.name === name);
 const besides = speaker => corrections.labelling.speakers.filter(other => other !== speaker);
 
-export const isUnnamed = speaker => /^SPEAKER_\d+$/.test(speaker.name);
+export const isUnnamed = speaker => /^(SPEAKER|PERSON)_\d+$/.test(speaker.name);
 
 export function merge(gone, kept) {
   corrections.add(["merge", gone.id, kept.id], `Merged ${gone.name} into ${kept.name}.`);

@@ -90,6 +90,7 @@ fit_matcher: !name:eigenturn.training.matcher.fit_matcher  # or null, for none
     seed: !ref <seed>
 
 fit_transient: null  # keep the initial model's
+fit_misses: null  # likewise
 fit_overlap: null  # likewise, with its overlap detector
 
 # Few conversations cannot fit these afresh, so only the slope and offset of their log odds change.

@@ -114,15 +114,12 @@ overlap_batches: !name:eigenturn.training.overlap.OverlapBatches
     clips: !ref <overlap_clips>
     batch_size: 64
 
-# The merge model, and the expected error.
+# The merge model.
 count_conversations: 1500  # of the held-out voices
 count_conversations_of_trained_voices: !ref <count_conversations> * 3 // 2
 count_programmes: !ref <count_conversations> // 30  # long, with many people
 count_programmes_of_trained_voices: !ref <count_programmes>
-calibration_conversations: !ref <count_conversations>  # further ones, of the held-out voices
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
-fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
-    penalty: 100
 fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     clustering: !ref <clustering>
     variations: 7  # of each conversation
@@ -134,6 +131,16 @@ fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
     weight_decay: 0.05
     feature_noise: 0.3
     seed: !ref <seed>
+
+# The confidence, from further conversations of the held-out voices.
+calibration_conversations: !ref <count_conversations>
+calibration_harsh_conversations: !ref <count_conversations> // 6
+calibration_programmes: !ref <count_programmes> // 2
+fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
+    penalty: 400
+fit_misses: !name:eigenturn.training.missed_speech.fit_misses  # or null, for no expected missed speech
+    clips: !ref <count_conversations> * 4 // 3
+    penalty: 30
 
 # Who the second speaker is, and each turn's purity.
 fit_overlap: !name:eigenturn.training.overlap_decisions.fit_overlap  # or null, for neither

@@ -7,6 +7,7 @@ python recipes/train/train.py hparams/recipes/adapt.yaml --data_folder CALLS --o
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import speechbrain as sb
 import torch
@@ -15,7 +16,7 @@ from speechbrain.utils.distributed import if_main_process, run_on_main
 from eigenturn.clustering.merge_model import MergeModel, PairModel
 from eigenturn.confidence.calibration import Calibration
 from eigenturn.data.corpus import pin_settings
-from eigenturn.data.scenes import random_programme
+from eigenturn.data.scenes import random_conversation, random_programme
 from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
 from eigenturn.diarizers.trained import TrainedMethod
@@ -54,7 +55,10 @@ DEFAULTS = {
     "count_conversations_of_trained_voices": 0,
     "count_programmes": 0,
     "count_programmes_of_trained_voices": 0,
-    "calibration_conversations": 0,  # so those of the count serve
+    "calibration_conversations": 0,  # so there are as many as for the count
+    "calibration_harsh_conversations": 0,
+    "calibration_programmes": 0,
+    "fit_misses": None,
     "valid_conversations": 100,
     "keep_only_gains": True,
     "recurring_speakers": False,
@@ -99,25 +103,42 @@ def train_speakers(training: Training) -> SpeakerModel:
     return replace(linear, encoder=encoder)
 
 
-def fit_decisions(
+def fit_merges(
     training: Training, speech: SpeechModel, speakers: SpeakerModel, overlap: OverlapModel | None
-) -> tuple[MergeModel | PairModel, Calibration | None]:
-    """The merge model and the calibration, from simulated conversations."""
+) -> MergeModel | PairModel:
     hparams, held_out = training.hparams, training.data.held_out
     conversations = partial(training.data.conversations, speech=speech, speakers=speakers, overlap=overlap)
-    better = partial(training.better_part, speech=speech, speakers=speakers)
     talkative = [voice for voice in training.data.trained_on if voice.speech_seconds >= LEAST_TALK]
     unseen = conversations(1, "count_conversations", held_out)
     seen = conversations(2, "count_conversations_of_trained_voices", talkative)
-    programmes = conversations(4, "count_programmes", held_out, simulate=random_programme)
-    seen += programmes
+    seen += conversations(4, "count_programmes", held_out, simulate=random_programme)
     seen += conversations(5, "count_programmes_of_trained_voices", talkative, simulate=random_programme)
-    merges = better("redundancy", hparams["fit_redundancy"](unseen + seen))
+    merges = hparams["fit_redundancy"](unseen + seen)
+    return training.better_part("redundancy", merges, speech=speech, speakers=speakers)
+
+
+def calibrate(training: Training, diarizer: Diarizer) -> Calibration | None:
+    hparams, talks = training.hparams, training.data.unseen_talks
     if not hparams["fit_calibration"]:
-        return merges, None
-    fresh = conversations(3, "calibration_conversations", held_out) or unseen
-    calibration = hparams["fit_calibration"](fresh + programmes, hparams["clustering"](merges))
-    return merges, better("calibration", calibration, redundancy=merges)
+        return None
+    conversations = chain(
+        talks(
+            3, "calibration_conversations" if hparams["calibration_conversations"] else "count_conversations"
+        ),
+        talks(7, "calibration_harsh_conversations", partial(random_conversation, harsh=True)),
+        talks(8, "calibration_programmes", random_programme),
+    )
+    return hparams["fit_calibration"](conversations, diarizer)
+
+
+def with_misses(training: Training, speech: SpeechModel) -> SpeechModel:
+    """The VAD, with what judges its missed speech."""
+    hparams, data, initial = training.hparams, training.data, training.initial
+    if fit := hparams["fit_misses"]:
+        return replace(speech, misses=fit(speech, data.held_out, data.sounds, hparams["filterbank"]))
+    if initial and speech is not initial.speech:
+        return replace(speech, misses=initial.speech.misses)
+    return speech
 
 
 def matcher_for(training: Training, speech: SpeechModel, speakers: SpeakerModel) -> Matcher | None:
@@ -147,13 +168,17 @@ def main() -> None:
         return
     cepstral = training.better_part("cepstral", cepstral)
     overlap = OverlapModel(network) if network else initial and initial.overlap
-    merges, calibration = fit_decisions(training, speech, speakers, overlap)
-    filterbank = hparams["filterbank"]
+    speech = with_misses(training, speech)
+    merges = fit_merges(training, speech, speakers, overlap)
+    filterbank, method = hparams["filterbank"], TrainedMethod(speakers, hparams["clustering"](merges))
+    diarizer = Diarizer(
+        filterbank, TrainedDetector(speech), method, overlap=OverlapHandling(overlap, speakers)
+    )
+    calibration = training.better_part(
+        "calibration", calibrate(training, diarizer), speech=speech, speakers=speakers, redundancy=merges
+    )
     if overlap and hparams["fit_overlap"]:
-        method = TrainedMethod(speakers, hparams["clustering"](merges), calibration=calibration)
-        diarizer = Diarizer(
-            filterbank, TrainedDetector(speech), method, overlap=OverlapHandling(overlap, speakers)
-        )
+        diarizer = replace(diarizer, method=replace(method, calibration=calibration))
         overlap = hparams["fit_overlap"](diarizer, data.held_out, data.sounds)
     if hparams["fit_transient"]:
         transient = hparams["fit_transient"](data.trained_on, data.sounds, [filterbank, cepstral.filterbank])

@@ -10,7 +10,7 @@ from support import DEMO, run
 
 
 def test_all_figures_or_only_those_that_need_no_diarization():
-    expected = asdict(eigenturn.diarize(DEMO).confidence)
+    expected = asdict(eigenturn.diarize(DEMO).confidence) | {"doubts": []}
     assert None not in expected.values()
     assert json.loads(run("confidence", DEMO).stdout)["confidence"] == expected
     quick = json.loads(run("confidence", DEMO, "--spectral-only").stdout)["confidence"]

@@ -5,7 +5,7 @@ import pytest
 
 import eigenturn
 from eigenturn.activity import Activity
-from eigenturn.audio import open_audio
+from eigenturn.audio import open_audio, read_samples
 from eigenturn.model import Model
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import FrameClock, Turn
@@ -77,7 +77,7 @@ def test_the_spectral_ratio_is_high_for_any_clear_count(demo, demo_turns, sample
     diarizer, dialogue = load_diarizer(), cut(demo, demo_turns)
     third = cut(sample_samples, turns_by("speaker90", sample_turns))
     for samples in (cut(demo, turns_by("ljspeech", demo_turns)), np.concatenate([dialogue, third])):
-        with open_audio(samples, 16000) as audio:
+        with open_audio(read_samples(samples, 8000, 16000), 8000) as audio:  # the third has no wider band
             spectrogram = diarizer.filterbank(audio)
         scatter = diarizer.method.scatter(spectrogram, diarizer.detector(spectrogram))
         assert scatter.eigenvalues[0] / scatter.eigenvalues[1] < 2 < scatter.spectral_ratio

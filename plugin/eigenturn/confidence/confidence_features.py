@@ -6,7 +6,9 @@ Trained models depend on every constant here: a feature whose definition changes
 import numpy as np
 from scipy.special import expit
 
+from eigenturn.clustering.clusters import smoothed
 from eigenturn.clustering.linking import representatives
+from eigenturn.clustering.pair_features import USUAL_ADJACENT
 from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.confidence.spectral_ratio import any_count_ratio
 from eigenturn.numeric.arrays import Floats, Ints, gapless, one_hot, runs
@@ -23,15 +25,35 @@ SMALL_MARGIN = 0.1
 MAX_LOG_SNR = 12  # about 52 dB
 LEAST_RISK = 3e-4
 MIN_SPLIT = 4  # segments
+AVERAGED = (
+    *("merge_risk", "split_risk", "rivals_of_other_count", "log_risk", "margin", "speaker_fit", "log_snr"),
+    *("log_speaker_seconds", "log_speakers", "log_turn_rate", "wideband", "refined", "channel"),
+)
 
 
 def confidence_features(
-    embeddings: SegmentEmbeddings, result: Clustered, clustering: PruningClustering, free_count: bool
+    embeddings: SegmentEmbeddings,
+    result: Clustered,
+    clustering: PruningClustering,
+    free_count: bool,
+    is_channel: bool = False,
 ) -> FeatureTable:
     """A row for each segment. `free_count` says that the number of speakers was not given."""
-    rivals = {"root_risk": np.sqrt(result.risk), "log_risk": np.log(result.risk + LEAST_RISK)}
-    columns = {**_columns(embeddings, result.labels, clustering), "free_count": free_count, **rivals}
-    return FeatureTable.of(len(embeddings), columns)
+    columns = {**_columns(embeddings, result.labels, clustering), **_rivals(embeddings, result)}
+    return FeatureTable.of(len(embeddings), {**columns, "free_count": free_count, "channel": is_channel})
+
+
+def count_features(table: FeatureTable, seconds: Floats) -> FeatureTable:
+    """One row for the recording, from the `confidence_features` of segments of these lengths."""
+    means = {f"mean_{name}": np.average(table[name], weights=seconds) for name in AVERAGED}
+    extremes = {
+        "most_merge_log_odds": table["merge_log_odds"].max(),
+        "least_purity_log_odds": table["purity_log_odds"].min(),
+        "least_log_speaker_seconds": table["log_speaker_seconds"].min(),
+        "least_speaker_margin": table["speaker_margin"].min(),
+        "least_speaker_fit": table["speaker_fit"].min(),
+    }
+    return FeatureTable.of(1, means | extremes)
 
 
 def second_opinion(
@@ -61,7 +83,31 @@ def _columns(embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClu
     return {
         **_fit(embeddings, labels),
         **_count(embeddings, labels, clustering),
-        **_recording(embeddings, labels),
+        **_recording(embeddings, labels, clustering.model.pitch_bands),
+    }
+
+
+def _rivals(embeddings: SegmentEmbeddings, result: Clustered) -> Columns:
+    """How probable the partitions are that give a segment to someone else, or find another count."""
+    elsewhere, other_count = np.zeros((2, len(embeddings)))
+    start = 0
+    for rivals in result.rivals:
+        part = slice(start, start + rivals.labels.shape[1])
+        own = gapless(result.labels[part])
+        members = one_hot(own) * embeddings.seconds[part]
+        for labels, probability in zip(rivals.labels, rivals.probabilities, strict=True):
+            elsewhere[part] += probability * (partners(members @ one_hot(labels).T)[own] != labels)
+            other_count[part] += probability * (labels.max() != own.max())
+        start = part.stop
+    by_speaker = np.bincount(result.labels, elsewhere * embeddings.seconds)
+    return {
+        "root_risk": np.sqrt(result.risk),
+        "log_risk": np.log(result.risk + LEAST_RISK),
+        "root_rivals_disagree": np.sqrt(elsewhere),
+        "rivals_disagree_on_speaker": (by_speaker / np.bincount(result.labels, embeddings.seconds))[
+            result.labels
+        ],
+        "rivals_of_other_count": other_count,
     }
 
 
@@ -83,7 +129,11 @@ def _fit(embeddings: SegmentEmbeddings, labels: Ints) -> Columns:
     def mean_by(groups: Ints, values: Floats) -> Floats:
         return seconds_by(groups, values) / seconds_by(groups)
 
+    centres = embeddings.centres(labels)
+    nearest = (centres @ centres.T - 2 * np.eye(len(centres))).max(1).clip(0)
     return {
+        "nearest_speaker_cosine": nearest[labels],
+        "mean_nearest_speaker_cosine": np.average(nearest[labels], weights=embeddings.seconds),
         "margin": margin,
         "stretch_margin": mean_by(stretch, margin),
         "speaker_margin": mean_by(labels, margin),
@@ -125,7 +175,7 @@ def _count(embeddings: SegmentEmbeddings, labels: Ints, clustering: PruningClust
     }
 
 
-def _recording(embeddings: SegmentEmbeddings, labels: Ints) -> Columns:
+def _recording(embeddings: SegmentEmbeddings, labels: Ints, pitch_bands: int) -> Columns:
     """Noise, length, the spectral ratio, and whether an axis stands out that the labels do not explain."""
     is_refined, embeddings = embeddings.is_refined, embeddings.unrefined  # eigenvalues are dear
     total = embeddings.seconds.sum()
@@ -137,7 +187,14 @@ def _recording(embeddings: SegmentEmbeddings, labels: Ints) -> Columns:
     within = np.linalg.eigvalsh(residuals.T @ residuals)  # rising
     # The Marchenko-Pastur edge: n samples of white noise in d dimensions reach σ²(1 + √(d / n))².
     by_chance = within.mean() * (1 + np.sqrt(len(within) / len(embeddings))) ** 2
+    spectrum = weights @ embeddings.spectra
+    is_joined = ~embeddings.after_pause[1:]
+    adjacent = np.einsum("nd,nd->n", embeddings.vectors[1:], embeddings.vectors[:-1])
+    pairs = is_joined * np.minimum(embeddings.seconds[1:], embeddings.seconds[:-1])
     return {
+        "adjacent_cosine": smoothed(adjacent @ pairs, pairs.sum(), USUAL_ADJACENT),
+        "mean_cosine": uncentred.sum() - centred.sum(),  # near 1 where the line drowns out the voices
+        "lowest_band_level": spectrum[: pitch_bands // 3].mean(),
         "log_snr": log_snr,
         "mean_log_snr": weights @ log_snr,
         "log_spectral_ratio": np.log(any_count_ratio(centred, len(embeddings), uncentred) or 1),

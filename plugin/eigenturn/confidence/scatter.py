@@ -42,14 +42,20 @@ class Scatter:
         eigenvalues = principal_axes(centred, MOST_AXES)[0]
         return cls(centred, middles(lengths), eigenvalues, any_count_ratio(eigenvalues, len(centred)))
 
-    def confidence(self, labels: Ints | None = None, error_probability: Floats | None = None) -> Confidence:
-        """Both arguments have an entry for each speech frame. Without them, it needs no diarization."""
+    def confidence(
+        self,
+        labels: Ints | None = None,
+        error_probability: Floats | None = None,
+        count_probability: float | None = None,
+    ) -> Confidence:
+        """The arrays have an entry for each speech frame. Without them, it needs no diarization."""
         count, dimensions = self.vectors.shape
         variance = float(np.einsum("nd,nd->", self.vectors, self.vectors)) / count
         figures = {
             "spectral_ratio": self.spectral_ratio,
             "eigenvalue_spread": eigenvalue_spread(self.eigenvalues[0], variance, min(count - 1, dimensions)),
             "expected_error": None if error_probability is None else error_probability.mean(),
+            "count_probability": count_probability,
             **({} if labels is None else validity_indices(self.vectors, labels[self.frames])),
         }
         return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})

@@ -53,6 +53,21 @@ def random_scene(rng: Generator) -> Scene:
     )
 
 
+def harsher(scene: Scene, rng: Generator) -> Scene:
+    """With one or more of: loud noise, far voices, shouting, a radio, and heavy clipping."""
+    radio = rng.random() < 0.3
+    return replace(
+        scene,
+        noise_snr=rng.uniform(-14, 8) if rng.random() < (0.3 if radio else 0.7) else scene.noise_snr,
+        event_snr=rng.uniform(-12, 10) if rng.random() < 0.25 else scene.event_snr,
+        level_spread=rng.uniform(0, 12) if rng.random() < 0.4 else scene.level_spread,
+        pitch=rng.uniform(0.2, 0.9) if rng.random() < 0.15 else 0,
+        radio=radio,
+        telephone=scene.telephone or radio,
+        overdrive=rng.uniform(10, 50) if rng.random() < (0.7 if radio else 0.2) else None,
+    )
+
+
 def cast(voices: Sequence[Voice], count: int, seconds: float, rng: Generator) -> list[Voice]:
     """Voices long enough to fill the time, more often than not of similar pitch."""
     odds = np.minimum([voice.speech_seconds * count / seconds for voice in voices], 1) ** 3
@@ -67,10 +82,14 @@ def analyse(conversation: Conversation, filterbank: Filterbank) -> Spectrogram:
         return filterbank(audio)
 
 
-def random_conversation(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversation:
+def random_conversation(
+    voices: Sequence[Voice], sounds: Sounds, rng: Generator, harsh: bool = False
+) -> Conversation:
     """From 2 s to 7 minutes, with 1 to 12 people."""
     seconds = log_uniform(rng, 2, 120) if rng.random() < 0.65 else rng.uniform(120, 420)
     scene = random_scene(rng)
+    if harsh:
+        scene = harsher(scene, rng)
     odds = np.array(COUNT_ODDS)[: max(2, int(seconds / 4))]
     if scene.telephone:
         odds[:2] *= (10, 30)  # nearly all calls have two parties, or are a message left

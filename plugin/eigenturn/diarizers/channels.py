@@ -7,6 +7,7 @@ from typing import Self
 
 from eigenturn.audio import Audio, Spool
 from eigenturn.audio.samples import mono
+from eigenturn.confidence.missed_speech import Detection, expected_missed
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Analyser, Filterbank, Spectrogram
 from eigenturn.numeric.arrays import Bools
@@ -52,6 +53,7 @@ class ChannelSet:
     selection: Selection
     for_vad: "ChannelSet | None" = None
     _signals: dict[int, Signal] = field(default_factory=dict)
+    _detections: dict[int | None, Detection] = field(default_factory=dict)  # by channel; None is the mix
 
     @classmethod
     def selected(
@@ -97,7 +99,16 @@ class ChannelSet:
         """Of the mix."""
         if len(self.selection.kept) == 1:
             return self.kept()[0].speech
-        return self._detect((self.for_vad or self).mix)
+        return self._detect((self.for_vad or self).mix, None)
+
+    def expected_missed(self, apart: bool) -> float | None:
+        """Once the speech is found. A channel in which none was found may hold some too."""
+        if not isinstance(self.detector, TrainedDetector) or self.detector.model.misses is None:
+            return None
+        used = set(self.selection.kept) if apart or len(self.selection.kept) == 1 else {None}
+        silent = {number for number, signal in self._signals.items() if not signal.has_speech}
+        detections = [own for number, own in self._detections.items() if number in used | silent]
+        return expected_missed(self.detector.model.misses, detections)
 
     def use(self) -> ChannelUse:
         """As it is if the channels are mixed."""
@@ -119,12 +130,16 @@ class ChannelSet:
 
     def _signal(self, number: int) -> Signal:
         if number not in self._signals:
-            speech = self._detect((self.for_vad or self).spectrograms[number])
+            speech = self._detect((self.for_vad or self).spectrograms[number], number)
             self._signals[number] = Signal(number, self.spectrograms[number], speech)
         return self._signals[number]
 
-    def _detect(self, spectrogram: Spectrogram) -> Bools:
-        speech = self.detector(spectrogram)
+    def _detect(self, spectrogram: Spectrogram, number: int | None) -> Bools:
+        if isinstance(self.detector, TrainedDetector):
+            self._detections[number] = Detection.by(self.detector, spectrogram)
+            speech = self._detections[number].speech
+        else:
+            speech = self.detector(spectrogram)
         own = self.spectrograms[0]
         if spectrogram.filterbank == own.filterbank:
             return speech

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenturn.activity import NOBODY
 from eigenturn.audio import Audio
+from eigenturn.confidence.doubts import Options, doubts
 from eigenturn.diarizers.channels import ChannelSet, read_channels
 from eigenturn.diarizers.frames import LabelledFrames, with_confidences
 from eigenturn.diarizers.hints import NO_HINTS, Hints
@@ -58,6 +59,7 @@ class Diarizer:
                 speech = hints.with_missed(mix, speech) if regions is None else speech
                 frames = self.label(hints.mark([mix], speech[None])[0], speech, count)
             result = frames.result(uri, channels.use(), hints.names, audio.speakers)
+            missed = channels.expected_missed(result.channels.mode == "separate") if regions is None else None
             if self.speaker_embedder:
                 embeddings = self.speaker_embedder(guides.mix, result.turns)
                 result = replace(result, speaker_embeddings=embeddings)
@@ -66,7 +68,14 @@ class Diarizer:
             warnings.append(f"too little speech for {count.least} speakers; found {len(result.speakers)}")
         if regions is not None and not len(frames.activity.frames):
             warnings.append("the given speech regions cover none of the recording")
-        return replace(result, warnings=tuple(warnings), model_identity=self.model_identity)
+        confidence = replace(result.confidence, expected_missed=missed)
+        untried = Options(
+            count.least != count.most, not self.method.needs_samples, result.channels.mode == "mixed"
+        )
+        confidence = replace(confidence, doubts=doubts(confidence, frames.labelling.causes, untried))
+        return replace(
+            result, confidence=confidence, warnings=tuple(warnings), model_identity=self.model_identity
+        )
 
     def check_hints(self) -> None:
         if not self.method.obeys_hints:

@@ -8,6 +8,7 @@ from scipy.ndimage import distance_transform_cdt
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.constraints import count_names
+from eigenturn.confidence.doubts import Cause
 from eigenturn.confidence.scatter import Scatter
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, Ints
@@ -31,9 +32,13 @@ class Labelling:
     speaker_embeddings: Floats | None = None  # (n_speakers, n_dimensions), from the trained extractor
     neural_seconds: Seconds = 0.0
     warnings: tuple[str, ...] = ()
+    count_probability: float | None = None
+    causes: tuple[Cause, ...] = ()  # of any error
 
     def confidence(self) -> Confidence:
-        return self.scatter.confidence(self.labels, self.error_probability) if self.scatter else Confidence()
+        if self.scatter is None:
+            return Confidence()
+        return self.scatter.confidence(self.labels, self.error_probability, self.count_probability)
 
 
 class Method(ABC):

@@ -1,5 +1,6 @@
 """Diarizing a recording whose channels hold different people."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from eigenturn.activity import NOBODY, Activity
 from eigenturn.clustering.constraints import count_names
 from eigenturn.clustering.shared_voices import count_voices
+from eigenturn.confidence.doubts import Cause
 from eigenturn.diarizers.edit import Edit
 from eigenturn.diarizers.frames import LabelledFrames, hints_by_speaker
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
@@ -88,7 +90,8 @@ class Parties:
                 whole = self.method.label(alone._edit.spectrogram, alone._edit.speech, count)
                 return alone._frames(whole, alone._divided(whole, count), overlaps, handling)
         labellings = [self._lone(index) for index in range(len(self.signals))]
-        return self._frames(self._together, labellings, list(map(Overlap.none, self.own)), handling)
+        whole = _vouched_for(self._together, labellings, count)
+        return self._frames(whole, labellings, list(map(Overlap.none, self.own)), handling)
 
     @cached_property
     def _edit(self) -> Edit:
@@ -189,6 +192,13 @@ class Parties:
             hint_of_speaker=hints,
             purity=handling.purity(activity, overlap_probability, spectrogram.clock),
         )
+
+
+def _vouched_for(whole: Labelling, channels: Sequence[Labelling], count: SpeakerCount) -> Labelling:
+    """With one person on each channel, the count is right unless one of them hides another."""
+    chances = [own.count_probability for own in channels if own.count_probability is not None]
+    probability = math.prod(chances) if chances and count.least != count.most else None
+    return replace(whole, count_probability=probability, causes=(Cause.MERGED,))
 
 
 def _numbered(labellings: Sequence[Labelling]) -> list[Ints]:

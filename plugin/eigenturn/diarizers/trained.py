@@ -1,17 +1,16 @@
 """The default method: trained supervectors, a learnt count, and resegmentation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.constraints import pinned
 from eigenturn.clustering.linking import SECTION
 from eigenturn.clustering.pruning import Clustered, PruningClustering
 from eigenturn.clustering.resegmentation import Resegmentation, TurnModel
-from eigenturn.confidence.calibration import Calibration
+from eigenturn.confidence.calibration import Assessment, Calibration
 from eigenturn.confidence.scatter import Scatter, middles
 from eigenturn.diarizers.method import Labelling, Method, enough_speech
 from eigenturn.features import Spectrogram
@@ -23,7 +22,6 @@ from eigenturn.supervectors.segments import Segments
 from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.turns import SpeakerCount
 
-CHANNEL_EVIDENCE = 3.0  # log odds; a channel holds one person far more often than a whole recording does
 RESEGMENTATION = Resegmentation(TurnModel(switch_cost=42, pause_switch_cost=8, min_turn=0.2), passes=1)
 
 
@@ -42,7 +40,7 @@ class TrainedMethod(Method):
         embeddings, clustered = self.cluster(spectrogram, speech, count)
         labels = clustered.labels
         frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
-        return labelling(embeddings, frame_labels, self.error_probability(embeddings, clustered, count))
+        return labelling(embeddings, frame_labels, self.assess(embeddings, clustered, count))
 
     def cluster(
         self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount
@@ -80,19 +78,16 @@ class TrainedMethod(Method):
         hinted, own = np.repeat([embeddings.hints != NOBODY, labels], embeddings.segments.lengths, axis=1)
         return np.where(hinted, own, frame_labels)
 
-    def error_probability(
-        self, embeddings: SegmentEmbeddings, clustered: Clustered, count: SpeakerCount
-    ) -> Floats | None:
-        """Of each label that our clustering gave."""
+    def assess(
+        self,
+        embeddings: SegmentEmbeddings,
+        clustered: Clustered,
+        count: SpeakerCount,
+        is_channel: bool = False,
+    ) -> Assessment | None:
         if self.calibration is None:
             return None
-        return self.calibration.error_probabilities(embeddings, clustered, self.clustering, count)
-
-    def outside_error_probability(self, embeddings: SegmentEmbeddings, labels: Ints) -> Floats | None:
-        """Of each label that came from elsewhere."""
-        if self.calibration is None:
-            return None
-        return self.calibration.judge(embeddings, labels, self.clustering)
+        return self.calibration.assess(embeddings, clustered, self.clustering, count, is_channel)
 
     @property
     def calibrated(self) -> bool:
@@ -108,8 +103,10 @@ class TrainedMethod(Method):
     def judge(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         segments = Segments.cut(speech, spectrogram.clock.frames(self.clustering.model.segment), labels)
         embeddings = SegmentEmbeddings.extract(self.speakers, of_one_bandwidth(spectrogram, speech), segments)
-        errors = self.outside_error_probability(embeddings, labels[middles(segments.lengths)])
-        return labelling(embeddings, labels, errors)
+        if self.calibration is None:
+            return labelling(embeddings, labels, None)
+        by_segment = labels[middles(segments.lengths)]
+        return labelling(embeddings, labels, self.calibration.judge(embeddings, by_segment, self.clustering))
 
     def one_speaker(self, spectrogram: Spectrogram, speech: Bools) -> Labelling:
         labels = np.zeros(speech.sum(), int)
@@ -123,10 +120,8 @@ class TrainedMethod(Method):
             return self.one_speaker(spectrogram, speech)
         embeddings = self.embed(spectrogram, speech)
         clustered = self.clustering.cautious(caution).quick().weigh(embeddings, SpeakerCount())
-        errors = self.error_probability(embeddings, clustered, SpeakerCount())
-        if errors is not None:
-            errors = expit(logit(errors) - CHANNEL_EVIDENCE)
-        return labelling(embeddings, np.repeat(clustered.labels, embeddings.segments.lengths), errors)
+        assessment = self.assess(embeddings, clustered, SpeakerCount(), is_channel=True)
+        return labelling(embeddings, np.repeat(clustered.labels, embeddings.segments.lengths), assessment)
 
     def complete(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         known = labels != NOBODY
@@ -139,9 +134,17 @@ class TrainedMethod(Method):
         return Labelling(labels, speaker_embeddings=embeddings.speaker_embeddings(labels))
 
 
-def labelling(embeddings: SegmentEmbeddings, frame_labels: Ints, segment_errors: Floats | None) -> Labelling:
-    if segment_errors is not None and embeddings.hints is not None:
-        segment_errors = np.where(embeddings.hints == NOBODY, segment_errors, 0)
-    errors = None if segment_errors is None else np.repeat(segment_errors, embeddings.segments.lengths)
+def labelling(embeddings: SegmentEmbeddings, frame_labels: Ints, assessment: Assessment | None) -> Labelling:
     speakers = embeddings.speaker_embeddings(frame_labels)
-    return Labelling(frame_labels, Scatter.of(embeddings.unrefined), errors, speakers)
+    plain = Labelling(frame_labels, Scatter.of(embeddings.unrefined), speaker_embeddings=speakers)
+    if assessment is None:
+        return plain
+    errors = assessment.error_probability
+    if embeddings.hints is not None:
+        errors = np.where(embeddings.hints == NOBODY, errors, 0)
+    return replace(
+        plain,
+        error_probability=np.repeat(errors, embeddings.segments.lengths),
+        count_probability=assessment.count_probability,
+        causes=assessment.causes,
+    )

@@ -111,7 +111,7 @@ SCHEMA = {
     "filterbank": Kind(Filterbank, "window", "hop", "narrow_bands", "wide_bands"),
     "frame_map": Kind(FrameMap, "weights", "bias"),
     "gmm": Kind(Gmm, "weights", "means", "variances"),
-    "gmm_vad": Kind(SpeechModel, "frames", "background", "sounds", "summary", "classes", "blocks"),
+    "gmm_vad": Kind(SpeechModel, "frames", "background", "sounds", "summary", "classes", "blocks", "misses"),
     "residual_block": Kind(ResidualBlock, "hidden", "output"),
     "convolution": Kind(Convolution, "kernel", "bias", "strides"),
     "extractor": Kind(
@@ -145,7 +145,7 @@ SCHEMA = {
     ),
     "pair_round": Kind(PairRound, "judge", "from_clusters", "from_pairs", "update"),
     "dense": Kind(Dense, "weights", "bias"),
-    "calibration": Kind(Calibration, "own", "other"),
+    "calibration": Kind(Calibration, "own", "other", "count"),
     "quadratic_logistic": Kind(QuadraticLogistic, "features", "lowest", "highest", "weights"),
     "cepstral": Kind(CepstralModel, "filterbank", "mfcc", "ubm", "nap"),
     "matcher": Kind(Matcher, "mean", "projection", "moments", "slope", "weights"),

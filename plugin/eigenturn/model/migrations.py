@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import reduce
 from operator import getitem
 
+import numpy as np
+
 from eigenturn.model.storage import Tree
 
 _KINDS_1 = {
@@ -62,9 +64,20 @@ def _from_format_1(model: Tree) -> None:
     if calibration := model["calibration"]:
         model["calibration"] = {
             "kind": "calibration",
-            "own": logistic(calibration["own"], _CONFIDENCE_FEATURES_1 + "free_count"),
+            "own": logistic(_with_channel(calibration["own"]), _CONFIDENCE_FEATURES_1 + "free_count channel"),
             "other": logistic(calibration["other"], _CONFIDENCE_FEATURES_1 + _COMPARISON_FEATURES_1),
         }
+
+
+def _with_channel(logistic: Tree) -> Tree:
+    """With a last feature, of 0 or 1, that lowers the log odds by 3: a channel seldom hides a speaker."""
+    weights = np.pad(logistic["weights"], (0, 1))
+    weights[0, [0, -1]] -= 1.5  # the feature is scaled to -1 or 1
+    return {
+        "lowest": np.append(logistic["lowest"], 0),
+        "highest": np.append(logistic["highest"], 1),
+        "weights": weights,
+    }
 
 
 MIGRATIONS: dict[int, Callable[[Tree], None]] = {1: _from_format_1}

@@ -19,8 +19,10 @@ from eigenturn.numeric.arrays import (
     with_margin,
 )
 from eigenturn.numeric.convolution import ResidualBlock
+from eigenturn.numeric.feature_table import Classifier
 from eigenturn.numeric.gmm import Gmm
 from eigenturn.speech.smoothing import Smoothing
+from eigenturn.turns import FrameClock
 
 BACKGROUND_REACH = 50  # frames
 SUMMARY_REACHES = (2, 8, 25, 75)
@@ -36,6 +38,7 @@ class SpeechModel:
 
     How often each sound occurs around a frame, over spans from 0.1 to 3 s, is what tells speech
     from music and typing. `classes` models that summary: its first half speech, its second the rest.
+    `misses` judges whether what the VAD left out is speech after all.
     """
 
     frames: FrameMap
@@ -44,6 +47,7 @@ class SpeechModel:
     summary: Array
     classes: Gmm
     blocks: tuple[ResidualBlock, ...] = ()
+    misses: Classifier | None = None
 
     def log_ratios(self, inputs: Array) -> Array:
         """(..., n_frames, n_inputs) to the log odds of speech, (..., n_frames)."""
@@ -72,8 +76,10 @@ class TrainedDetector:
     smoothing: Smoothing = field(default_factory=Smoothing)
 
     def __call__(self, spectrogram: Spectrogram) -> Bools:
-        ratios = self.log_ratios(spectrogram)
-        speech = self.smoothing(np.clip(ratios - self.threshold, -4, 4), spectrogram.clock)
+        return self.decide(self.log_ratios(spectrogram), spectrogram.clock)
+
+    def decide(self, ratios: Floats, clock: FrameClock) -> Bools:
+        speech = self.smoothing(np.clip(ratios - self.threshold, -4, 4), clock)
         starts, stops = runs(speech)
         return np.repeat(speech[starts] & (np.maximum.reduceat(ratios, starts) > self.peak), stops - starts)
 

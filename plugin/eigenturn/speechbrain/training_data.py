@@ -2,7 +2,7 @@
 
 import pickle
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from eigenturn.formats.files import write_atomically
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
 from eigenturn.speechbrain.recipe import Recipe
 from eigenturn.supervectors.trained import SpeakerModel
-from eigenturn.training.examples import SEGMENT, Example, simulated_examples
+from eigenturn.training.examples import SEGMENT, Example, Simulate, simulated_examples, simulator
 from eigenturn.training.recorded import Excerpts, Recordings, casts_by_recording
 from eigenturn.training.teacher import Teacher
 
@@ -35,8 +35,6 @@ VALID_STREAM = 99  # of seeds
 LEAST_RECORDINGS = 12  # to hold some out; of fewer, voices are held out
 BAND_SAMPLE = 100  # voices by which the data's band is judged
 LEAST_WIDE_SHARE = 0.2
-
-Simulate = Callable[[Sequence[Voice], Sounds, Generator], Conversation]
 
 
 def prepare(recipe: Recipe) -> None:
@@ -141,12 +139,18 @@ class TrainingData:
             return []
         if not path.exists():
             segment = hparams["initial"].redundancy.segment if hparams["initial"] else SEGMENT
-            seeds = ([hparams["seed"], stream, index] for index in range(hparams[key]))
             parts = (hparams["filterbank"], TrainedDetector(speech), OverlapHandling(overlap), speakers)
-            simulate = simulate or self.simulate
-            examples = simulated_examples(simulate, voices, self.sounds, *parts, seeds, segment)
+            simulated = simulator(simulate or self.simulate, voices, self.sounds)
+            examples = simulated_examples(simulated, *parts, self._seeds(stream, key), segment)
             write_atomically(path, pickle.dumps(examples))
         return pickle.loads(path.read_bytes())
+
+    def unseen_talks(self, stream: int, key: str, simulate: Simulate | None = None) -> Iterator[Conversation]:
+        """As `conversations` of the held-out voices, but as audio, and one at a time."""
+        return map(simulator(simulate or self.simulate, self.held_out, self.sounds), self._seeds(stream, key))
+
+    def _seeds(self, stream: int, key: str) -> list[list[int]]:
+        return [[self.hparams["seed"], stream, index] for index in range(self.hparams[key])]
 
     def _split(self) -> tuple[list[Voice], list[Voice]]:
         return hold_out(self.voices, self.hparams["held_out_long_voices"])

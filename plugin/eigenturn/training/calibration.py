@@ -1,44 +1,141 @@
-"""Fitting the expected error on the mistakes made in simulated conversations."""
+"""Fitting the expected error and the count's probability on the mistakes made in simulated conversations."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from eigenturn.clustering.pruning import PruningClustering
-from eigenturn.confidence.calibration import Calibration
-from eigenturn.confidence.confidence_features import confidence_features, second_opinion
+from eigenturn.activity import NOBODY
+from eigenturn.clustering.pruning import Clustered, PruningClustering
+from eigenturn.confidence.calibration import Assessment, Calibration
+from eigenturn.confidence.confidence_features import confidence_features, count_features, second_opinion
 from eigenturn.data.noises import log_uniform
+from eigenturn.data.scenes import analyse
+from eigenturn.data.simulation import Conversation
+from eigenturn.diarizers.diarizer import Diarizer
+from eigenturn.diarizers.method import enough_speech
+from eigenturn.diarizers.parties import CHANNEL_CAUTION
+from eigenturn.diarizers.trained import TrainedMethod
+from eigenturn.errors import EigenturnError
+from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Ints, gapless, one_hot
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
-from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.numeric.matching import partners
-from eigenturn.training.examples import Example
-from eigenturn.training.regression import fit_logistic
-from eigenturn.turns import SpeakerCount
+from eigenturn.runtime import one_thread
+from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
+from eigenturn.training.examples import COLLAR, Example
+from eigenturn.training.regression import Rows, fit_rows
+from eigenturn.turns import SpeakerCount, Turn
 
-SEGMENTS_PER_LABELLING = 40
-STREAMED = 0.15  # the share of cases that are never refined, as in a stream
+ROWS_PER_RESULT = 30
+COUNT_PENALTY = 0.03  # as a share of the errors' penalty, whose rows come in groups that say much the same
+SECOND_ON_A_CHANNEL = 0.1  # how often a channel holds two people
+# The shares of the conversations that are also diarized so.
+GIVEN_COUNT, STREAMED, CHANNEL, JUDGED = 0.3, 0.12, 0.25, 0.5
 
-Case = tuple[Example, Ints, FeatureTable]
-"""A conversation, labels for its segments, and their features."""
+
+@dataclass(frozen=True)
+class Case:
+    """A result, with the features that the calibration was given for it."""
+
+    embeddings: SegmentEmbeddings
+    features: FeatureTable
+    labels: Ints  # of the speech frames
+    truth: Ints  # likewise; NOBODY where the frame is not scored
+    people: int
+
+    def error_rows(self, rng: Generator) -> Rows:
+        """Of a few frames, as resegmentation left them."""
+        scored = np.flatnonzero(self.truth != NOBODY)
+        labels, truth = gapless(self.labels[scored]), gapless(self.truth[scored])
+        wrong = partners(one_hot(labels) @ one_hot(truth).T)[labels] != truth
+        picked = rng.permutation(len(scored))[:ROWS_PER_RESULT]
+        segments = np.repeat(np.arange(len(self.embeddings)), self.embeddings.segments.lengths)
+        importance = np.full(len(picked), len(scored) ** 0.25)
+        return self.features.rows(segments[scored[picked]]), wrong[picked], importance
+
+    def count_rows(self) -> Rows:
+        is_right = len(np.unique(self.labels)) == self.people
+        return count_features(self.features, self.embeddings.seconds), np.array([is_right]), np.ones(1)
+
+
+@dataclass(frozen=True)
+class _Witness:
+    """Stands in for a calibration, and notes what it is asked."""
+
+    asked: list[tuple[SegmentEmbeddings, FeatureTable]] = field(default_factory=list)
+
+    def assess(
+        self,
+        embeddings: SegmentEmbeddings,
+        result: Clustered,
+        clustering: PruningClustering,
+        count: SpeakerCount,
+        is_channel: bool = False,
+    ) -> Assessment:
+        is_free = count.least != count.most
+        self.asked.append(
+            (embeddings, confidence_features(embeddings, result, clustering, is_free, is_channel))
+        )
+        return Assessment(np.ones(len(embeddings)))
 
 
 def fit_calibration(
-    examples: Sequence[Example],
-    clustering: PruningClustering,
+    conversations: Iterable[Conversation],
+    diarizer: Diarizer,
     penalty: float,
     initial: Calibration | None = None,
 ) -> Calibration:
+    """For the trained method of `diarizer`. Of an `initial` one, only the slopes and offsets change."""
     rng = np.random.default_rng(0)
-    own = _fit(_own_cases(examples, clustering, rng), penalty, rng, initial.own if initial else None)
-    # Other systems' labels are judged on plain embeddings, and the hybrid preset's on refined ones.
-    mixed = (example.unrefined() if index % 3 else example for index, example in enumerate(examples))
-    labellings = ((example, someone_elses_labels(example, clustering.quick(), rng)) for example in mixed)
-    cases = ((x, labels, second_opinion(x.embeddings, labels, clustering, own)) for x, labels in labellings)
-    return Calibration(own, _fit(cases, penalty, rng, initial.other if initial else None))
+    clustering = _method(diarizer).clustering
+    errors, counts, examples = [], [], []
+    with one_thread():
+        for conversation in conversations:
+            cases = list(own_cases(conversation, diarizer, rng))
+            errors += [case.error_rows(rng) for case in cases]
+            counts += [case.count_rows() for case in cases if case.features["free_count"].all()]
+            if cases and rng.random() < JUDGED:
+                examples.append(Example.of(cases[0].embeddings.unrefined, conversation.turns))
+        own = fit_rows(errors, penalty, initial and initial.own)
+        judged = [_judged_rows(example, clustering, own, rng) for example in examples] if own else []
+    other = fit_rows(judged, penalty, initial and initial.other)
+    if own is None or other is None:
+        raise EigenturnError("the held-out voices are too few or too short to make conversations of")
+    return Calibration(own, other, fit_rows(counts, COUNT_PENALTY * penalty, initial and initial.count))
+
+
+def own_cases(conversation: Conversation, diarizer: Diarizer, rng: Generator) -> Iterator[Case]:
+    """The conversation as it is diarized by default, and sometimes in the other ways that users meet."""
+    spectrogram = analyse(conversation, diarizer.filterbank)
+    speech = diarizer.overlap.detect(spectrogram, diarizer.detector(spectrogram)).alone
+    speakers = spectrogram.clock.labels(conversation.turns, len(speech))
+    truth = np.where(_is_scored(conversation.turns, spectrogram), speakers, NOBODY)
+    people = len({turn.speaker for turn in conversation.turns})
+    witness = _Witness()
+    method = replace(_method(diarizer), calibration=witness)  # type: ignore[arg-type]
+
+    def case(labels: Ints, within: Bools = speech, people: int = people) -> Case:
+        return Case(*witness.asked[-1], labels, truth[within], people)
+
+    def can_judge(within: Bools) -> bool:
+        return enough_speech(spectrogram, within) and bool((truth[within] != NOBODY).any())
+
+    if not can_judge(speech):
+        return
+    yield case(method.label(spectrogram, speech, SpeakerCount()).labels)
+    if rng.random() < GIVEN_COUNT:
+        given = max(1, people + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
+        yield case(method.label(spectrogram, speech, SpeakerCount(given, given)).labels)
+    if rng.random() < STREAMED:
+        plain = replace(method.speakers, encoder=None)
+        streaming = replace(method, speakers=plain, clustering=method.clustering.quick())
+        yield case(streaming.label(spectrogram, speech, SpeakerCount()).labels)
+    if rng.random() < CHANNEL:
+        party = rng.permutation(people)[: 2 if rng.random() < SECOND_ON_A_CHANNEL else 1]
+        if can_judge(own := speech & np.isin(speakers, party)):
+            yield case(method.cautiously(spectrogram, own, CHANNEL_CAUTION).labels, own, len(party))
 
 
 def mistakes(example: Example, labels: Ints) -> Bools:
@@ -69,29 +166,20 @@ def someone_elses_labels(example: Example, clustering: PruningClustering, rng: G
     return gapless(labels)
 
 
-def _own_cases(examples: Sequence[Example], clustering: PruningClustering, rng: Generator) -> Iterator[Case]:
-    """Each conversation is diarized with a free count, and with a given one that is sometimes wrong."""
-    for example in examples:
-        given = max(1, example.spoken.shape[1] + rng.choice([-1, 0, 0, 0, 0, 0, 1]))
-        for count in (SpeakerCount(), SpeakerCount(given, given)):
-            plain = example.unrefined().embeddings
-            if example.embeddings.is_refined and rng.random() > STREAMED:
-                embeddings, result = clustering.refining(plain, partial(replace, example.embeddings), count)
-            else:
-                embeddings, result = plain, clustering.quick().weigh(plain, count)
-            table = confidence_features(embeddings, result, clustering, count == SpeakerCount())
-            yield example, result.labels, table
+def _method(diarizer: Diarizer) -> TrainedMethod:
+    if not isinstance(diarizer.method, TrainedMethod):
+        raise EigenturnError("only the trained method can be calibrated")
+    return diarizer.method
 
 
-def _fit(
-    cases: Iterable[Case], penalty: float, rng: Generator, initial: Classifier | None
-) -> QuadraticLogistic:
-    rows = []
-    for example, labels, table in cases:
-        speech = example.scored.max(1)
-        picked = rng.permutation(np.flatnonzero(speech > 0))[:SEGMENTS_PER_LABELLING]
-        rows.append((table.rows(picked), mistakes(example, labels)[picked], speech[picked]))
-    tables, wrong, seconds = zip(*rows, strict=True)
-    return fit_logistic(
-        FeatureTable.concatenate(tables), np.concatenate(wrong), np.concatenate(seconds), penalty, initial
-    )
+def _is_scored(turns: Iterable[Turn], spectrogram: Spectrogram) -> Bools:
+    collars = [(max(edge - COLLAR, 0), edge + COLLAR) for turn in turns for edge in (turn.start, turn.end)]
+    return ~spectrogram.clock.mask(collars, len(spectrogram.power))
+
+
+def _judged_rows(example: Example, clustering: PruningClustering, own: Classifier, rng: Generator) -> Rows:
+    labels = someone_elses_labels(example, clustering.quick(), rng)
+    speech = example.scored.max(1)
+    picked = rng.permutation(np.flatnonzero(speech > 0))[:ROWS_PER_RESULT]
+    table = second_opinion(example.embeddings, labels, clustering, own)
+    return table.rows(picked), mistakes(example, labels)[picked], speech[picked]

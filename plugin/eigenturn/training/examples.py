@@ -29,6 +29,9 @@ SEGMENT = 1.0  # seconds
 PITCH_BANDS = 20
 """These two are the settings of every merge model that is trained afresh."""
 
+Seed = Sequence[int]
+Simulate = Callable[[Sequence[Voice], Sounds, Generator], Conversation]
+
 
 @dataclass(frozen=True)
 class Example:
@@ -62,23 +65,29 @@ class Example:
         return replace(self, embeddings=replace(self.embeddings).unrefined)
 
 
+def simulator(simulate: Simulate, voices: Sequence[Voice], sounds: Sounds) -> Callable[[Seed], Conversation]:
+    steady = [voice.one_sitting() for voice in voices]
+
+    def conversation(seed: Seed) -> Conversation:
+        rng = np.random.default_rng(seed)
+        return simulate(voices if rng.random() < EDITED else steady, sounds, rng)
+
+    return conversation
+
+
 def simulated_examples(
-    simulate: Callable[[Sequence[Voice], Sounds, Generator], Conversation],
-    voices: Sequence[Voice],
-    sounds: Sounds,
+    simulated: Callable[[Seed], Conversation],
     filterbank: Filterbank,
     detector: Callable[[Spectrogram], Bools],
     overlap: OverlapHandling,
     speakers: SpeakerModel,
-    seeds: Iterable[Sequence[int]],
+    seeds: Iterable[Seed],
     segment: Seconds,
 ) -> list[Example]:
     """A conversation for each seed, if any speech is found in it."""
-    steady = [voice.one_sitting() for voice in voices]
 
-    def example(seed: Sequence[int]) -> Example | None:
-        rng = np.random.default_rng(seed)
-        conversation = simulate(voices if rng.random() < EDITED else steady, sounds, rng)
+    def example(seed: Seed) -> Example | None:
+        conversation = simulated(seed)
         spectrogram = analyse(conversation, filterbank)
         if not conversation.turns or not (speech := detector(spectrogram)).any():
             return None

@@ -16,16 +16,11 @@ from eigenturn.diarizers.method import Labelling, enough_speech
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
 from eigenturn.features import Spectrogram
 from eigenturn.numeric.arrays import Bools, Floats, one_hot
-from eigenturn.numeric.feature_table import FeatureTable
-from eigenturn.numeric.logistic import QuadraticLogistic
 from eigenturn.numeric.matching import partners
 from eigenturn.runtime import one_thread
 from eigenturn.speech.overlap import Overlap
-from eigenturn.training.regression import fit_logistic
+from eigenturn.training.regression import Rows, fit_rows
 from eigenturn.turns import SpeakerCount, Turn
-
-Rows = tuple[FeatureTable, Bools, Floats]
-"""Features, the right answers, and what each counts for."""
 
 
 @dataclass(frozen=True)
@@ -73,19 +68,10 @@ def fit_classifiers(
     model: OverlapModel, handling: OverlapHandling, found: Sequence[Discussion], penalty: float
 ) -> OverlapModel:
     rows = [own for discussion in found for own in _talker_rows(handling, discussion)]
-    model = replace(model, talkers=_fit(rows, penalty))
+    model = replace(model, talkers=fit_rows(rows, penalty))
     handling, rng = replace(handling, model=model), np.random.default_rng(0)
     rows = [_purity_rows(handling, discussion, rng) for discussion in found]
-    return replace(model, purity=_fit(rows, penalty))
-
-
-def _fit(rows: Sequence[Rows], penalty: float) -> QuadraticLogistic | None:
-    """None if the rows are too few to hold both answers."""
-    if len({answer for _, answers, _ in rows for answer in np.unique(answers)}) < 2:
-        return None
-    tables, answers, importance = zip(*rows, strict=True)
-    table = FeatureTable.concatenate(tables)
-    return fit_logistic(table, np.concatenate(answers), np.concatenate(importance), penalty)
+    return replace(model, purity=fit_rows(rows, penalty))
 
 
 def _talker_rows(handling: OverlapHandling, discussion: Discussion) -> Iterator[Rows]:

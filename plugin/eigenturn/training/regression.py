@@ -1,5 +1,6 @@
 """Fitting a `QuadraticLogistic`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,20 @@ from eigenturn.errors import EigenturnError
 from eigenturn.numeric.arrays import Bools, Floats
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.logistic import QuadraticLogistic
+
+Rows = tuple[FeatureTable, Bools, Floats]
+"""Features, the right answers, and what each counts for."""
+
+
+def fit_rows(
+    rows: Sequence[Rows], penalty: float, initial: Classifier | None = None
+) -> QuadraticLogistic | None:
+    """By `fit_logistic`; or the `initial` model, if the rows are too few to hold both answers."""
+    if len({answer for _, answers, _ in rows for answer in np.unique(answers)}) < 2:
+        return initial if isinstance(initial, QuadraticLogistic) else None
+    tables, answers, importance = zip(*rows, strict=True)
+    table = FeatureTable.concatenate(tables)
+    return fit_logistic(table, np.concatenate(answers), np.concatenate(importance), penalty, initial)
 
 
 def fit_logistic(

@@ -47,12 +47,13 @@ class HybridMethod(TrainedMethod):
     def label(self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount) -> Labelling:
         spectrogram = of_one_bandwidth(spectrogram, speech)
         embeddings, clustered = self.cluster(spectrogram, speech, count)
-        labels, errors = clustered.labels, self.error_probability(embeddings, clustered, count)
+        labels, assessment = clustered.labels, self.assess(embeddings, clustered, count)
+        errors = assessment and assessment.error_probability
         sections = embeddings.sections(SECTION)
         budgets = [self._budget(embeddings, errors, section, spectrogram.duration) for section in sections]
         if count.most == 1 or not any(budgets):
             frame_labels = self.resegment(spectrogram, embeddings, labels, embeddings.cosines(labels))
-            return labelling(embeddings, frame_labels, errors)
+            return labelling(embeddings, frame_labels, assessment)
 
         vectors = []
 
@@ -68,7 +69,11 @@ class HybridMethod(TrainedMethod):
         fused = joined([escalation.embeddings for escalation in escalations])
         labels = link(self.clustering, fused, [escalation.labels for escalation in escalations], count)
         frame_labels = self.resegment(spectrogram, embeddings, labels, fused.cosines(labels))
-        result = labelling(embeddings, frame_labels, self.outside_error_probability(embeddings, labels))
+        result = labelling(
+            embeddings,
+            frame_labels,
+            self.calibration and self.calibration.judge(embeddings, labels, self.clustering),
+        )
         spent = sum(escalation.neural_seconds for escalation in escalations)
         failure = failures(vectors)
         warnings = (f"{failure}; supervectors alone were used there",) if failure else ()

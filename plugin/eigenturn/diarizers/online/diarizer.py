@@ -120,8 +120,11 @@ class OnlineDiarizer:
         labels = clustered.labels
         if not labels.any() or np.sort(np.bincount(labels, embeddings.seconds))[-2] < LEAST_SPEECH:
             return False
-        errors = self._method.error_probability(embeddings, clustered, SpeakerCount())
-        return errors is None or bool(np.average(errors, weights=embeddings.seconds) <= MAX_EXPECTED_ERROR)
+        if (assessment := self._method.assess(embeddings, clustered, SpeakerCount())) is None:
+            return True
+        return bool(
+            np.average(assessment.error_probability, weights=embeddings.seconds) <= MAX_EXPECTED_ERROR
+        )
 
     def _follow(self, cache: SpeakerCache) -> Ints:
         """Labels for the frames that have none, going on from those that have."""

@@ -60,14 +60,17 @@ def guided(log_odds: Floats, labels: Ints, hints: Ints | None) -> Floats:
     """From the log odds that two clusters have one speaker to the same, given the hints.
 
     Whoever names several speakers has often named them all. So once each name is one cluster, an unnamed
-    cluster is the more likely to have a name, the more it prefers one to all the others.
+    cluster is the more likely to have a name, the more it prefers one to all the others. The largest cluster
+    is spared: if nobody has marked any of it, that was on purpose.
     """
     if hints is None:
         return log_odds
     named = name_of_cluster(labels, hints) != NOBODY
     if named.sum() == count_names(hints) > 1:
+        sizes = np.bincount(labels)
+        minor = ~named & (sizes < sizes.max())
         second, best = np.sort(log_odds[:, named], axis=1)[:, -2:].T
-        bonus = np.minimum(PREFERENCE_WEIGHT * (best - second), MOST_BONUS)[:, None] * np.outer(~named, named)
+        bonus = np.minimum(PREFERENCE_WEIGHT * (best - second), MOST_BONUS)[:, None] * np.outer(minor, named)
         log_odds = log_odds + bonus + bonus.T
     return np.where(cannot_link(labels, hints), -np.inf, log_odds)
 

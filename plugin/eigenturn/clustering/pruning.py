@@ -98,14 +98,15 @@ class PruningClustering:
         return replace(self, restarts=0)
 
     def seed(self, embeddings: SegmentEmbeddings, least: int, restart: int = 0) -> Ints:
-        """AHC by Ward's method, to more clusters than are likely to be speakers, and one for each hint."""
+        """AHC by Ward's method, to more clusters than are likely to be speakers, with one for each hint."""
         stretches = hinted_stretches(embeddings)
         free = np.flatnonzero(stretches == NOBODY)
         labels = len(free) + stretches
         if len(free) <= max(least, 2):
             labels[free] = np.arange(len(free))
             return gapless(labels)
-        wanted = min(self.most_seeds, len(free) // SEGMENTS_PER_SEED + 2)
+        wanted = min(self.most_seeds, len(embeddings) // SEGMENTS_PER_SEED + 2)
+        wanted -= len(np.unique(stretches[stretches != NOBODY]))
         wanted = max(wanted, min(2 * least, len(free)))
         directions = embeddings.blended()[free]
         if restart:

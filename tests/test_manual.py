@@ -5,10 +5,11 @@ import re
 import shlex
 import shutil
 
+import numpy as np
 import pytest
 import soundfile
 
-from support import DEMO, ROOT, run
+from support import DEMO, ROOT, run, turns_by
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -25,7 +26,7 @@ def blocks(language):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, demo, voices):
+def desk(tmp_path, monkeypatch, demo, demo_turns, voices):
     """The files that the manual names."""
     monkeypatch.chdir(tmp_path)
     for folder in ("archive", "references", "SET"):
@@ -40,6 +41,14 @@ def desk(tmp_path, monkeypatch, demo, voices):
     (tmp_path / "whisper.json").write_text(
         json.dumps({"segments": [{"start": 1, "end": 2, "text": "Hello"}]})
     )
+    (tmp_path / "labels.txt").write_text("1.0\t3.5\tAda\n")
+    first = np.zeros(len(demo), bool)
+    for turn in turns_by(demo_turns[0].speaker, demo_turns):
+        first[round(turn.start * 16000) : round(turn.end * 16000)] = True
+    soundfile.write("stereo.wav", np.transpose([demo * first, demo * ~first]), 16000)
+    (tmp_path / "episode").mkdir()
+    soundfile.write("episode/Ada.wav", demo * first, 16000)
+    soundfile.write("episode/Bob.wav", demo * ~first, 16000)
     shutil.copytree(voices, "voices")
     run("diarize", "archive", "-o", "results")
     run("export-pyannote", "supervector-diarization", "-o", "pipeline")

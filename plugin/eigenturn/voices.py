@@ -3,9 +3,10 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,13 @@ from eigenturn.turns import Seconds, SpeakerCount
 
 PathLike = str | os.PathLike[str]
 LEAST_SHARE = 0.75  # of a file's speech that must be one person's; the rest, such as questions, is left out
+LEAST_ALONE: Seconds = 5.0  # of a file's speech, for a voiceprint of its own
+MOST_ALONE = 8  # files of one person
+
+
+class Take(NamedTuple):
+    embedding: Floats
+    seconds: Seconds
 
 
 def enrol(folder: PathLike, model: PathLike | None = None) -> KnownVoices:
@@ -87,17 +95,16 @@ def _enrol(folder: Path, files: tuple[Path, ...], weights: Path, _changed: objec
             warnings.append(f"{error}; it is not enrolled")
     voices = {}
     for name in sorted(takes):
-        embedding, seconds = _pooled(takes[name])
+        seconds = sum(take.seconds for take in takes[name])
         if seconds < LEAST_SPEECH:
             warnings.append(
-                f"{folder}: {name} has {seconds:.1f} s of speech, and needs {LEAST_SPEECH:g} to be enrolled"
+                f"{folder}: {name} has {seconds:.1f} s of speech, under {LEAST_SPEECH:g}, and is not enrolled"
             )
         else:
-            voices[name] = (embedding, seconds)
+            voices[name] = _voiceprints(takes[name], matcher)
     if not voices:
-        raise EigenturnError(f"{warnings[-1]}. Nobody else could be enrolled")
-    voiceprints = matcher.voiceprints(*map(np.array, zip(*voices.values(), strict=True)))
-    return KnownVoices(tuple(voices), voiceprints, matcher, identity, tuple(warnings))
+        raise EigenturnError(f"{warnings[-1]}, and nor is anyone else")
+    return KnownVoices(tuple(voices), tuple(voices.values()), matcher, identity, tuple(warnings))
 
 
 def _name(file: Path, folder: Path) -> str:
@@ -108,20 +115,27 @@ def _name(file: Path, folder: Path) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _main_voice(file: Path, weights: Path, matcher: Matcher, identity: str) -> tuple[Floats, Seconds]:
+def _main_voice(file: Path, weights: Path, matcher: Matcher, identity: str) -> Take:
     with open_audio(file) as audio:
         result = load_diarizer(model=weights)(audio, file.stem, SpeakerCount())
     if not result.turns:
         raise EigenturnError(f"{file}: holds no speech")
     speakers = Speakers.of(result, identity, least=0)
     own = speakers.are_one_person(matcher, result)[0]
-    if (share := speakers.seconds[own].sum() / speakers.seconds.sum()) < LEAST_SHARE:
+    if speakers.seconds[own].sum() < LEAST_SHARE * speakers.seconds.sum():
         raise EigenturnError(
-            f"{file}: seems to hold several people, of whom the main one has {share:.0%} of the speech"
+            f"{file}: seems to hold several people, or clips that sound unlike, which need a file each"
         )
-    return _pooled(list(zip(speakers.embeddings[own], speakers.seconds[own], strict=True)))
+    return _pooled(map(Take, speakers.embeddings[own], speakers.seconds[own]))
 
 
-def _pooled(takes: Iterable[tuple[Floats, Seconds]]) -> tuple[Floats, Seconds]:
+def _voiceprints(takes: Sequence[Take], matcher: Matcher) -> Floats:
+    """Of all of a person's files together, and of the longest alone: each may be of another room or line."""
+    longest = sorted(takes, key=lambda take: -take.seconds)[:MOST_ALONE] if len(takes) > 1 else []
+    kept = [_pooled(takes), *(take for take in longest if take.seconds >= LEAST_ALONE)]
+    return matcher.voiceprints(*map(np.array, zip(*kept, strict=True)))
+
+
+def _pooled(takes: Iterable[Take]) -> Take:
     embeddings, seconds = map(np.array, zip(*takes, strict=True))
-    return pool(embeddings, seconds), seconds.sum()
+    return Take(pool(embeddings, seconds), seconds.sum())

@@ -15,10 +15,13 @@ from eigenturn.turns import SpeakerCount, is_numbered, speaker_name
 
 @dataclass(frozen=True)
 class KnownVoices:
-    """A voiceprint for each name. `warnings` say which files could not be enrolled."""
+    """Each name has one or more voiceprints, any of which it may sound like.
+
+    `warnings` say which files could not be enrolled.
+    """
 
     names: tuple[str, ...]
-    voiceprints: Floats
+    voiceprints: tuple[Floats, ...]
     matcher: Matcher
     model_identity: str
     warnings: tuple[str, ...] = ()
@@ -65,7 +68,9 @@ class KnownVoices:
     def _nearest(self, speakers: Speakers) -> tuple[Ints, Floats]:
         """Each speaker's likeliest person, and the log odds of that against a stranger and all the others."""
         voiceprints = self.matcher.voiceprints(speakers.embeddings, speakers.seconds)
-        log_ratios = self.matcher.log_ratios(distances(voiceprints, self.voiceprints))
+        each = self.matcher.log_ratios(distances(voiceprints, np.concatenate(self.voiceprints)))
+        sizes = np.array([len(own) for own in self.voiceprints])
+        log_ratios = np.logaddexp.reduceat(each, np.cumsum(sizes) - sizes, axis=1) - np.log(sizes)
         ranked = np.sort(log_ratios + log_prior_odds(len(self.names)), axis=1)
         rivals = np.logaddexp.reduce(ranked[:, :-1], axis=1, initial=0)
         return log_ratios.argmax(1), ranked[:, -1] - rivals

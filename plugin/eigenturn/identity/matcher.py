@@ -1,5 +1,6 @@
 """How much likelier two speaker embeddings are to be one person's than two people's."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from eigenturn.turns import Seconds
 
 LEAST_SPEECH: Seconds = 2.0  # less says too little of a voice to compare it with another
 DISTANCE_FLOOR = 0.02  # added to a cosine distance, so that the same audio has a finite ratio
-LEAST_LOG_ODDS = 2.0  # to call two speakers one person, since a wrong name is worse than none
+LEAST_LOG_ODDS = math.log(4)  # to call two speakers one person, since a wrong name is worse than none
 STRANGERS = 20  # how many people a speaker may be beside the candidates, however few those are
 
 
@@ -59,4 +60,4 @@ def distances(voiceprints: Floats, others: Floats) -> Floats:
 
 def log_prior_odds(candidates: int) -> float:
     """That a speaker is a given one of the candidates, against being none of them."""
-    return -float(np.log(candidates + STRANGERS))
+    return -math.log(candidates + STRANGERS)

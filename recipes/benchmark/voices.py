@@ -217,9 +217,7 @@ def strangers(options: argparse.Namespace, _: Path) -> None:
     ]
     sizes = Counter(label for result in eigenturn.link(results) for label in result.speakers)
     linked = sum(size for size in sizes.values() if size > 1)
-    print(
-        f"Of {sizes.total():,} people, {linked} were linked to another; at most {max(sizes.values())} to one label"
-    )
+    print(f"Of {sizes.total():,} people, {linked} were linked; at most {max(sizes.values())} together")
 
 
 def added_time(options: argparse.Namespace, scratch: Path) -> None:

@@ -140,6 +140,15 @@ def test_hints_hold_across_the_sections_of_a_long_recording(readers, options):
     assert share_named(result, turns[1::4], "Ada") > 0.97
 
 
+def test_hybrid_obeys_hints(readers, campplus):
+    tracks, turns = take_turns(readers, [0, 1, 2] * 3)
+    noisy = tracks.sum(0) + np.random.default_rng(0).normal(0, 0.03, tracks.shape[1])
+    hints = [hint(turns[0], "both"), hint(turns[1], "both"), hint(turns[2], "early"), hint(turns[8], "late")]
+    result = diarize(noisy, hints, config="hybrid", embedding=str(campplus))
+    assert result.neural_seconds > 0
+    assert_obeyed(result, hints)
+
+
 def test_a_hint_names_the_channel_that_speaks_in_it(readers):
     tracks, turns = take_turns(readers[:2], [0, 1] * 4)
     result = diarize(tracks, [Turn(turns[1].start - 1, turns[1].end + 1, "Bob")])

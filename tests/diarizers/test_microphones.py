@@ -134,6 +134,7 @@ def test_unrelated_files_are_refused(tmp_path, readers):
 @pytest.mark.parametrize("kind", ["unused", "mix", "unplugged"])
 def test_a_microphone_that_is_nobodys(tmp_path, talk, mics, kind):
     spare = {"unused": microphone(talk[0], []), "mix": sum(mics.values()), "unplugged": 0 * mics["Cy"]}[kind]
+    spare = np.pad(spare, (0, RATE))
     result = eigenturn.diarize(save(tmp_path, **mics, spare=spare), microphones=True)
     assert misnamed(result, talk[1]) < 0.02
     assert result.channels.left_out == {3: "no speech" if kind == "unplugged" else "only bleed"}

@@ -91,13 +91,17 @@ class Envelope:
         background, loudest = np.percentile(power, [5, 99.5])
         return np.asarray(power > max(loudest / SPEECH_RANGE, background * OVER_BACKGROUND, TINY))
 
+    @property
+    def has_talk(self) -> bool:
+        return bool(self.loud.sum() >= CLOCK.frames(LEAST_TALK))
+
 
 def align(envelopes: Sequence[Envelope], warnings: list[str]) -> list[Placement]:
     """The file that starts first starts at 0. `warnings` is told of each file that is moved."""
-    waiting = sorted(envelopes, key=lambda envelope: -len(envelope.power))
-    longest = waiting.pop(0)
-    placed = {longest.name: Placement()}
-    rises, loud = longest.rises, longest.loud
+    first, *waiting = sorted(envelopes, key=lambda x: (not x.has_talk, -len(x.power)))
+    placed = {first.name: Placement()}
+    spare = max(len(envelope.power) for envelope in envelopes) - len(first.power)
+    rises, loud = np.pad(first.rises, (0, spare)), np.pad(first.loud, (0, spare))
     while waiting:
         # A microphone may have bleed only from one that is not yet placed.
         by_bleed = ((own, place) for own in waiting if (place := _by_bleed(own, rises)))
@@ -155,7 +159,7 @@ def _by_turns(
     envelope: Envelope, placed: Bools, waiting: Sequence[Envelope], warnings: list[str]
 ) -> Placement:
     """Unmoved if its turns fit between all the others' so, or else where they fit between those `placed`."""
-    if envelope.loud.sum() < CLOCK.frames(LEAST_TALK):
+    if not envelope.has_talk:
         return Placement()
     is_as_long = len(placed) - len(envelope.loud) <= CLOCK.frames(SAME_LENGTH)
     everyone = np.any([placed, *(np.pad(x.loud, (0, len(placed) - len(x.loud))) for x in waiting)], axis=0)

@@ -203,11 +203,9 @@ class PruningClustering:
             met += [joined_by_name(level, hints) for level in levels[:taken]]
             log_weights += (log_weight + np.cumsum(gains[:taken])).tolist()
             if not is_settled:
-                labels, log_weight = (
-                    self.reassign(embeddings, levels[taken - 1], count.least),
-                    log_weights[-1],
-                )
+                labels = self.reassign(embeddings, levels[taken - 1], count.least)
                 met[-1] = joined_by_name(labels, hints)
+                log_weight = log_weights[-1]
             elif names_are_whole:
                 break
             else:

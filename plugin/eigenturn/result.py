@@ -46,7 +46,8 @@ class Confidence:
 
     @classmethod
     def from_dict(cls, figures: dict[str, Any]) -> "Confidence":
-        return cls(**figures | {"doubts": tuple(Doubt(**doubt) for doubt in figures.get("doubts", ()))})
+        doubts = tuple(Doubt(**doubt) for doubt in figures.get("doubts", ()))
+        return replace(cls(**figures), doubts=doubts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ def test_all_figures_or_only_those_that_need_no_diarization():
     assert None not in expected.values()
     assert json.loads(run("confidence", DEMO).stdout)["confidence"] == expected
     quick = json.loads(run("confidence", DEMO, "--spectral-only").stdout)["confidence"]
-    assert quick == dict.fromkeys(expected) | {
+    assert quick == dict.fromkeys(expected) | {"doubts": []} | {
         n: expected[n] for n in ("spectral_ratio", "eigenvalue_spread")
     }
 

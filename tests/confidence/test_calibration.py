@@ -5,7 +5,11 @@ import pytest
 
 import eigenturn
 from eigenturn.activity import Activity
-from eigenturn.audio import open_audio, read_samples
+from eigenturn.audio import open_audio
+from eigenturn.confidence.doubts import Cause, Options, doubts
+from eigenturn.confidence.gate import Gate
+from eigenturn.confidence.scatter import Scatter
+from eigenturn.evaluation.scoring import score
 from eigenturn.model import Model
 from eigenturn.presets import load_diarizer
 from eigenturn.turns import FrameClock, Turn
@@ -77,7 +81,55 @@ def test_the_spectral_ratio_is_high_for_any_clear_count(demo, demo_turns, sample
     diarizer, dialogue = load_diarizer(), cut(demo, demo_turns)
     third = cut(sample_samples, turns_by("speaker90", sample_turns))
     for samples in (cut(demo, turns_by("ljspeech", demo_turns)), np.concatenate([dialogue, third])):
-        with open_audio(read_samples(samples, 8000, 16000), 8000) as audio:  # the third has no wider band
+        with open_audio(samples, 16000) as audio:
             spectrogram = diarizer.filterbank(audio)
-        scatter = diarizer.method.scatter(spectrogram, diarizer.detector(spectrogram))
+        scatter = Scatter.of(diarizer.method.embed(spectrogram, diarizer.detector(spectrogram)))
         assert scatter.eigenvalues[0] / scatter.eigenvalues[1] < 2 < scatter.spectral_ratio
+
+
+def diarized(samples, **options):
+    return eigenturn.diarize(samples, sample_rate=16000, **options)
+
+
+def test_a_clear_conversation_has_a_sure_count_and_no_doubts():
+    confidence = eigenturn.diarize(DEMO).confidence
+    assert confidence.count_probability > 0.7
+    assert confidence.expected_missed < 0.03
+    assert confidence.doubts == ()
+
+
+def test_what_was_given_is_not_judged(demo_turns):
+    confidence = eigenturn.diarize(DEMO, num_speakers=2, speech=demo_turns).confidence
+    assert (confidence.count_probability, confidence.expected_missed) == (None, None)
+
+
+def test_speech_that_drowns_is_expected_to_be_missed(demo, demo_turns):
+    samples = demo.copy()
+    later = samples[len(samples) // 2 :]
+    later *= 0.04
+    samples += np.random.default_rng(0).normal(0, demo.std() / 8, len(samples))
+    result = diarized(samples)
+    assert score(demo_turns, result.turns).rates()["miss"] > 20
+    assert result.confidence.expected_missed > 0.1
+    assert "missed speech" in Gate(0.1).objection(replace(result.confidence, expected_error=0))
+    assert "speech regions" in result.confidence.doubts[0].remedy
+
+
+@pytest.mark.parametrize("level", [0, 1e-3])
+def test_a_long_wait_is_not(demo, level):
+    wait = np.random.default_rng(0).normal(0, level, 120 * 16000)
+    assert diarized(np.concatenate([wait, demo])).confidence.expected_missed < 0.05
+    assert diarized(wait).confidence.doubts == ()
+
+
+@pytest.mark.parametrize(("count", "reason"), [(1, "may be two people"), (4, "may be one person")])
+def test_a_wrong_count_is_explained_and_not_asked_for_again(count, reason):
+    first, *_ = said = eigenturn.diarize(DEMO, num_speakers=count).confidence.doubts
+    assert reason in first.reason
+    assert not any("number of speakers" in doubt.remedy for doubt in said)
+
+
+def test_an_unsure_count_is_asked_for_even_if_little_speech_is_at_stake():
+    confidence = eigenturn.Confidence(expected_error=0.01, count_probability=0.3)
+    [doubt] = doubts(confidence, (Cause.SPLIT, Cause.NOISE), Options(count=True, hybrid=True))
+    assert (doubt.reason, doubt.remedy) == (Cause.SPLIT.value, "give the number of speakers")

@@ -88,11 +88,15 @@ def _print(outcomes: Iterable[Outcome]) -> None:
 
 def _show(result: Diarization) -> None:
     error, ratio = result.confidence.expected_error, result.confidence.spectral_ratio
+    missed = result.confidence.expected_missed
     title = f"{result.uri}: {len(result.speakers)} speaker(s) in {result.duration:.1f} s"
     title += "" if error is None else f", expected error {error:.1%}"
+    title += "" if missed is None else f", {missed:.1%} missed"
     title += "" if ratio is None else f", spectral ratio {ratio:.2f}"
     title += f", {result.neural_seconds:.0f} s through the embedding" if result.neural_seconds else ""
     rows = (
         (t.speaker, *(figure(value, 2) for value in (t.start, t.end, t.confidence))) for t in result.turns
     )
     print_table(("speaker", "start", "end", "confidence"), rows, title)
+    for doubt in result.confidence.doubts:
+        emit(f"In doubt: {doubt.reason}. To help, {doubt.remedy}.\n".encode())

@@ -45,7 +45,7 @@ def confidence_features(
 
 def count_features(table: FeatureTable, seconds: Floats) -> FeatureTable:
     """One row for the recording, from the `confidence_features` of segments of these lengths."""
-    means = {f"mean_{name}": np.average(table[name], weights=seconds) for name in AVERAGED}
+    means = {f"mean_{name}": float(np.average(table[name], weights=seconds)) for name in AVERAGED}
     extremes = {
         "most_merge_log_odds": table["merge_log_odds"].max(),
         "least_purity_log_odds": table["purity_log_odds"].min(),

@@ -58,7 +58,9 @@ class Scatter:
             "count_probability": count_probability,
             **({} if labels is None else validity_indices(self.vectors, labels[self.frames])),
         }
-        return Confidence(**{name: round(float(x), 4) for name, x in figures.items() if x is not None})
+        return Confidence.from_dict(
+            {name: round(float(x), 4) for name, x in figures.items() if x is not None}
+        )
 
     def projection(self, labels: Ints, names: Mapping[int, str]) -> Projection | None:
         if len(self.vectors) < 3 or self.eigenvalues[0] <= 0:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from eigenturn.features import UPPER_BANDS, Spectrogram
-from eigenturn.numeric.arrays import TINY, Bools, Floats, runs
+from eigenturn.numeric.arrays import TINY, Bools, Floats, runs, slices
 from eigenturn.numeric.viterbi import viterbi
 
 # In blocks, each a second of speech.
@@ -41,7 +41,9 @@ def of_one_bandwidth(spectrogram: Spectrogram, speech: Bools) -> Spectrogram:
         return spectrogram
     centres = filterbank.edges[1:-1]
     is_core = (centres > CORE[0]) & (centres < CORE[1])
-    spectra = sum(spectrogram.power[column] for column in blocks[:, ::2].T)
+    spectra = np.concatenate(
+        [spectrogram.power[blocks[part, ::2]].sum(1) for part in slices(len(blocks), 64)]
+    )
     spectra = spectra / (spectra[:, is_core].mean(1, keepdims=True) + TINY) + FLOOR
     levels = 10 * np.log10(spectra)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
+from sklearn.metrics.cluster import contingency_matrix
 
 from eigenturn.activity import NOBODY
 from eigenturn.clustering.pruning import Clustered, PruningClustering
@@ -49,7 +50,7 @@ class Case:
         """Of a few frames, as resegmentation left them."""
         scored = np.flatnonzero(self.truth != NOBODY)
         labels, truth = gapless(self.labels[scored]), gapless(self.truth[scored])
-        wrong = partners(one_hot(labels) @ one_hot(truth).T)[labels] != truth
+        wrong = partners(contingency_matrix(labels, truth))[labels] != truth
         picked = rng.permutation(len(scored))[:ROWS_PER_RESULT]
         segments = np.repeat(np.arange(len(self.embeddings)), self.embeddings.segments.lengths)
         importance = np.full(len(picked), len(scored) ** 0.25)
@@ -98,12 +99,14 @@ def fit_calibration(
             counts += [case.count_rows() for case in cases if case.features["free_count"].all()]
             if cases and rng.random() < JUDGED:
                 examples.append(Example.of(cases[0].embeddings.unrefined, conversation.turns))
-        own = fit_rows(errors, penalty, initial and initial.own)
+        own = fit_rows(errors, penalty, initial.own if initial else None)
         judged = [_judged_rows(example, clustering, own, rng) for example in examples] if own else []
-    other = fit_rows(judged, penalty, initial and initial.other)
+    other = fit_rows(judged, penalty, initial.other if initial else None)
     if own is None or other is None:
         raise EigenturnError("the held-out voices are too few or too short to make conversations of")
-    return Calibration(own, other, fit_rows(counts, COUNT_PENALTY * penalty, initial and initial.count))
+    return Calibration(
+        own, other, fit_rows(counts, COUNT_PENALTY * penalty, initial.count if initial else None)
+    )
 
 
 def own_cases(conversation: Conversation, diarizer: Diarizer, rng: Generator) -> Iterator[Case]:

@@ -96,4 +96,5 @@ class Activity:
         offsets = self.frames - np.arange(len(self.frames))
         starts = np.union1d(runs(offsets)[0], runs(self.speakers)[0])
         stops = np.append(starts[1:], len(self.frames))
-        return [slice(starts[i], stops[i]) for i in np.argsort(self.frames[starts], kind="stable")]
+        order = np.argsort(self.frames[starts], kind="stable")
+        return list(map(slice, starts[order].tolist(), stops[order].tolist()))

@@ -128,13 +128,12 @@ class FrameClock:
         names = {} if names is None else names
         turns = []
         for entries in activity.stretches():
-            frames = activity.frames[entries]
-            start = self.seconds(first_frame + frames[0])
-            end = min(self.seconds(first_frame + frames[-1] + 1), round(duration, 3))
+            first, length = first_frame + activity.frames.item(entries.start), entries.stop - entries.start
+            start, end = self.seconds(first), min(self.seconds(first + length), round(duration, 3))
             if start >= end:
                 continue
-            speaker = names.setdefault(int(activity.speakers[entries.start]), speaker_name(len(names)))
+            speaker = names.setdefault(activity.speakers.item(entries.start), speaker_name(len(names)))
             errors = activity.error_probability
-            confidence = None if errors is None else round(1 - float(errors[entries].mean()), 3)
+            confidence = None if errors is None else round(1 - float(errors[entries].sum()) / length, 3)
             turns.append(Turn(start, end, speaker, confidence))
         return tuple(sorted(turns))

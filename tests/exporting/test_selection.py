@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from eigenturn import Confidence, Diarization, EigenturnError, Turn
@@ -53,3 +55,12 @@ def test_a_monologue_is_split_at_its_pauses_and_loses_nothing():
 def test_impossible_limits_are_refused(limits):
     with pytest.raises(EigenturnError, match=next(iter(limits)).replace("_", "-")):
         Selection(**limits)
+
+
+def test_a_doubtful_moment_costs_only_its_part_of_a_long_turn():
+    def with_purities(turns):
+        return tuple(replace(turn, purity=0.1 if turn.start < 9 < turn.end else 1) for turn in turns)
+
+    result = Diarization("talk", 16, (Turn(0, 16, "a"),), Confidence(), with_purities=with_purities)
+    segments = Selection()(result, lambda speaker, start, end: (start + end) / 2)
+    assert spans(segments) == [(0, 8, "a"), (10, 16, "a")]

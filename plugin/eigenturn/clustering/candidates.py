@@ -11,14 +11,14 @@ from scipy.special import expit, logit
 
 from eigenturn.activity import NOBODY, Activity
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, moving_mean, slices, unit_length
+from eigenturn.numeric.arrays import TINY, Bools, Floats, Ints, moving_mean, runs, slices, unit_length
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.viterbi import viterbi
 from eigenturn.speech.overlap import Overlap
 from eigenturn.supervectors.embedder import Embedder
 from eigenturn.supervectors.segments import Segments
 
-POSSIBLE = 0.25  # the probability of overlap from which a frame is examined
+POSSIBLE, LIKELY = 0.2, 0.45  # probabilities of overlap
 WINDOW = 16  # frames
 WINDOWS_AT_ONCE = 72  # few enough for their posteriors to stay in the CPU's cache
 REACHES = (25, 150)  # frames either side
@@ -40,11 +40,7 @@ class Candidates:
         cls, embedder: Embedder, spectrogram: Spectrogram, overlap: Overlap, labels: Ints, centres: Floats
     ) -> Self | None:
         """`labels` has NOBODY for each frame that is not `alone`. None if there is no such stretch."""
-        masked = overlap.speech & ~overlap.alone
-        examined = masked | (overlap.probability > POSSIBLE)
-        if spectrogram.hints is not None:
-            examined &= spectrogram.hints == NOBODY
-        if not examined.any():
+        if not (examined := _examined(overlap, spectrogram.hints)).any():
             return None
         windows = Segments.cut(examined, WINDOW, labels[examined] - NOBODY)
         middles = windows.starts + windows.lengths // 2
@@ -75,6 +71,9 @@ class Candidates:
             "cosine_lead": _lead(cosines, 1),
             "stretch_cosine_lead": _lead(stretch_cosines, 1),
             "stretch_cosine_rank": _lead(stretch_cosines, 2),
+            "residual_cosine": _residual(cosines, centres),
+            "stretch_residual_cosine": _residual(stretch_cosines, centres),
+            "likeness_to_best": (centres @ centres.T)[stretch_cosines.argmax(1)],
             "log_nearer": np.log1p(np.minimum(before, after)),
             "log_further": np.log1p(np.maximum(before, after)),
             "log_share": np.log(talk / talk.sum()),
@@ -108,6 +107,15 @@ class Candidates:
         return Activity.of_entries(len(labels), windows.frames(), speakers, errors)
 
 
+def _examined(overlap: Overlap, hints: Ints | None) -> Bools:
+    """The frames that are masked, and stretches in which overlap is possible and somewhere likely."""
+    possible = overlap.probability > POSSIBLE
+    starts, stops = runs(possible)
+    examined = np.repeat(np.maximum.reduceat(overlap.probability, starts) > LIKELY, stops - starts)
+    examined |= overlap.speech & ~overlap.alone
+    return examined if hints is None else examined & (hints == NOBODY)
+
+
 def _embeddings(embedder: Embedder, spectrogram: Spectrogram, windows: Segments) -> Floats:
     grid, inside = windows.grid()
     frames = spectrogram.relative_log_power(grid, embedder.n_bands)
@@ -123,6 +131,12 @@ def _distances(labels: Ints, frames: Ints) -> Floats:
         following = np.searchsorted(own, frames)
         distances[:, :, speaker] = frames - own[following - 1], own[following] - frames
     return np.minimum(distances, FAR)
+
+
+def _residual(cosines: Floats, centres: Floats) -> Floats:
+    """The cosines once the best speaker, who is the loudest, is projected out of all vectors."""
+    likeness = (centres @ centres.T)[cosines.argmax(1)]
+    return (cosines - likeness * cosines.max(1, keepdims=True)) / np.sqrt(np.maximum(1 - likeness**2, 0.01))
 
 
 def _lead(cosines: Floats, rank: int) -> Floats:

@@ -4,7 +4,7 @@ Trained models depend on every constant here: a feature whose definition changes
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -29,17 +29,20 @@ class PurityEvidence:
     totals: dict[str, Floats]
 
     @classmethod
-    def of(cls, activity: Activity, overlap_probability: Floats, clock: FrameClock) -> Self:
-        """`overlap_probability` is for each frame."""
+    def of(
+        cls, activity: Activity, overlap_probability: Floats, clock: FrameClock, apart: bool = False
+    ) -> Self:
+        """`overlap_probability` is for each frame. Speakers who are `apart` have a channel each."""
         steps = FrameClock(STRIDE * clock.hop)
         sampled = activity.every(STRIDE)
-        counts, overlap = sampled.counts(), overlap_probability[::STRIDE]
+        counts = sampled.counts()
+        overlap = np.maximum(overlap_probability[::STRIDE], counts > 1)
         errors = np.zeros(sampled.n_frames)
         if sampled.error_probability is not None:
             errors[sampled.frames] = sampled.error_probability
         # Several at once count as yet another speaker.
         labels = np.where(counts > 1, sampled.n_speakers, sampled.labels())
-        distances = _distances_to_others(labels) * steps.hop
+        distances = np.full(len(labels), np.inf) if apart else _distances_to_others(labels) * steps.hop
         columns = {
             "speech": counts > 0,
             "shared": counts > 1,
@@ -70,7 +73,10 @@ class Purity:
 
     def __call__(self, turns: Sequence[Turn]) -> tuple[Turn, ...]:
         purities = expit(self.classifier.log_odds(self.evidence.features(turns))).round(3).tolist()
-        return tuple(replace(turn, purity=purity) for turn, purity in zip(turns, purities, strict=True))
+        return tuple(
+            Turn(turn.start, turn.end, turn.speaker, turn.confidence, purity)
+            for turn, purity in zip(turns, purities, strict=True)
+        )
 
 
 def _distances_to_others(labels: Ints) -> Floats:

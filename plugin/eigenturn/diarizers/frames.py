@@ -60,12 +60,12 @@ class LabelledFrames:
     ) -> Diarization:
         labelling = self.labelling
         names: dict[int, str] = {}
-        turns = self.clock.turns(self.activity, self.duration, names=names)
+        with_purities = self.purity or tuple
+        turns = with_purities(self.clock.turns(self.activity, self.duration, names=names))
         if self.exclusive is None:
             exclusive_turns = tuple(exclusive(turns))
         else:
             exclusive_turns = self.clock.turns(self.exclusive, self.duration, names=names)
-        with_purities = self.purity or tuple
         channels = channels or ChannelUse()
         if self.channel_of_speaker is not None:
             speakers = {names[label]: int(self.channel_of_speaker[label]) for label in names}
@@ -76,14 +76,14 @@ class LabelledFrames:
         result = Diarization(
             uri,
             self.duration,
-            with_purities(turns),
+            turns,
             labelling.confidence(),
             warnings=labelling.warnings,
             neural_seconds=labelling.neural_seconds,
             channels=channels,
             speaker_embeddings={} if embeddings is None else {names[k]: embeddings[k] for k in names},
             projection=labelling.scatter.projection(labelling.labels, names) if labelling.scatter else None,
-            exclusive_turns=with_purities(exclusive_turns),
+            exclusive_turns=turns if exclusive_turns == turns else with_purities(exclusive_turns),
             with_purities=with_purities,
         )
         hints = enumerate(self.hint_of_speaker)

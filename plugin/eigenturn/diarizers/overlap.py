@@ -66,7 +66,9 @@ class OverlapHandling:
         labels = spread(labelling.labels, overlap.alone, NOBODY)
         return Candidates.of(self.speakers.telephone, spectrogram, overlap, labels, centres)
 
-    def purity(self, activity: Activity, overlap_probability: Floats, clock: FrameClock) -> Purity | None:
+    def purity(
+        self, activity: Activity, overlap_probability: Floats, clock: FrameClock, apart: bool = False
+    ) -> Purity | None:
         if self.model is None or self.model.purity is None:
             return None
-        return Purity(self.model.purity, PurityEvidence.of(activity, overlap_probability, clock))
+        return Purity(self.model.purity, PurityEvidence.of(activity, overlap_probability, clock, apart))

@@ -174,6 +174,7 @@ class Parties:
             part = handling.activities(signal.spectrogram, overlap, own)[0]
             parts.append(replace(part, speakers=part.speakers + (parts[-1].n_speakers if parts else 0)))
         activity = Activity.union(parts)
+        apart = activity.n_speakers == len(self.signals)
         overlap_probability = np.max([overlap.probability for overlap in overlaps], axis=0)
         numbers = [signal.number for signal in self.signals]
         channel_of_speaker = np.repeat(numbers, [own.labels.max() + 1 for own in labellings])
@@ -190,7 +191,7 @@ class Parties:
             spectrogram.duration,
             channel_of_speaker,
             hint_of_speaker=hints,
-            purity=handling.purity(activity, overlap_probability, spectrogram.clock),
+            purity=handling.purity(activity, overlap_probability, spectrogram.clock, apart),
         )
 
 

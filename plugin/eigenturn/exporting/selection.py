@@ -17,6 +17,7 @@ from eigenturn.turns import Seconds, Turn
 GUARD = 0.1  # seconds kept clear of another speaker's turn, whose edges are not exact
 RETREAT = 0.4  # seconds within which a cut beside another speaker looks for a pause
 LONGEST_PAUSE = 0.5  # seconds within a segment
+LEAST_DIVIDED = 4.0  # seconds; the middle of anything shorter may have no pause
 
 Quietest: TypeAlias = Callable[[str, Seconds, Seconds], Seconds]
 """The moment between two times at which a speaker's channel is quietest."""
@@ -48,13 +49,23 @@ class Selection:
         for turn in result.exclusive_turns:
             pause_in = partial(quietest, turn.speaker)
             for alone in others.cut_from(replace(turn, end=min(turn.end, result.duration)), pause_in):
-                parts = list(self._short_enough(alone, pause_in))
-                for part in filter(self._is_trusted, result.with_purities(parts)):
+                for part in self._trusted(result, list(self._short_enough(alone, pause_in)), pause_in):
                     if segments and self._can_join(segments[-1], part, others):
                         segments[-1] = _as_one(segments[-1], part)
                     else:
                         segments.append(part)
         return [own for own in segments if round(own.duration, 3) >= max(self.min_duration, 0.001)]
+
+    def _trusted(
+        self, result: Diarization, turns: Sequence[Turn], pause_in: Callable[[Seconds, Seconds], Seconds]
+    ) -> Iterator[Turn]:
+        """One doubtful moment should not cost a long turn, so that is divided, and its parts judged anew."""
+        for turn in result.with_purities(turns):
+            if self._is_trusted(turn):
+                yield turn
+            elif turn.duration >= LEAST_DIVIDED:
+                cut = pause_in(turn.start + turn.duration / 4, turn.end - turn.duration / 4)
+                yield from self._trusted(result, [replace(turn, end=cut), replace(turn, start=cut)], pause_in)
 
     def _is_trusted(self, turn: Turn) -> bool:
         limits = ((turn.purity, self.min_purity), (turn.confidence, self.min_confidence))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.special import expit
 
 from eigenturn.activity import NOBODY
@@ -29,6 +29,8 @@ from eigenturn.turns import FrameClock
 STEP = 4  # frames for each output of the network
 STEPS_AT_ONCE = 512
 SMOOTHING = Smoothing(switch_cost=1.5, min_speech=0.16, min_pause=0.2)
+LONG_OVERLAP = 101  # steps
+LONG_OVERLAP_LEEWAY = 0.6  # log odds
 LEAST_ALONE = 0.3  # seconds; less than this beside an overlap is too little to embed
 LEAST_ALONE_SHARE = 0.2  # of the speech; where less is left, all of it is embedded
 
@@ -97,13 +99,16 @@ class Overlap:
     ) -> Self:
         """Frames that the user has named are `alone`."""
         clock, log_odds = spectrogram.clock, network.log_odds_in_speech(spectrogram, speech)
+        probability = expit(log_odds)
         overlapped = SMOOTHING(np.clip(log_odds - threshold, -4, 4), FrameClock(STEP * clock.hop))
+        # The doubtful moments of a long overlap would otherwise add up to a speaker.
+        overlapped |= uniform_filter1d(probability, LONG_OVERLAP) > expit(threshold - LONG_OVERLAP_LEEWAY)
         alone = _without(speech, np.repeat(overlapped, STEP)[: len(speech)], clock.frames(LEAST_ALONE))
         if spectrogram.hints is not None:
             alone |= speech & (spectrogram.hints != NOBODY)
         if alone.sum() < LEAST_ALONE_SHARE * speech.sum():
             alone = speech
-        return cls(speech, alone, np.repeat(expit(log_odds), STEP)[: len(speech)] * speech)
+        return cls(speech, alone, np.repeat(probability, STEP)[: len(speech)] * speech)
 
     def filled(self, values: Array) -> Array:
         """From a value for each frame that is `alone` to one for each of the speech: the nearest one's."""

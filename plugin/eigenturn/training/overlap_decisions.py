@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from eigenturn.activity import Activity
+from eigenturn.activity import NOBODY, Activity
 from eigenturn.confidence.purity import MOST_OF_OTHERS, PurityEvidence
 from eigenturn.data.acoustics import Sounds
 from eigenturn.data.scenes import analyse, random_discussion
@@ -15,12 +15,15 @@ from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.diarizers.method import Labelling, enough_speech
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Floats, one_hot
+from eigenturn.numeric.arrays import Bools, Floats, gapless, one_hot
 from eigenturn.numeric.matching import partners
 from eigenturn.runtime import one_thread
 from eigenturn.speech.overlap import Overlap
 from eigenturn.training.regression import Rows, fit_rows
-from eigenturn.turns import SpeakerCount, Turn
+from eigenturn.turns import SpeakerCount, Turn, exclusive
+
+GIVEN = 0.25  # the share of discussions whose turns are given, and right
+WITHOUT_SECONDS = 0.7  # the share of those with one speaker at a time, as many systems give them
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Discussion:
     overlap: Overlap
     labelling: Labelling
     truth: Bools
+    is_given: bool = False
 
     @property
     def shared_frames(self) -> Floats:
@@ -54,20 +58,36 @@ def discussions(
 ) -> Iterator[Discussion]:
     steady = [voice.one_sitting() for voice in voices]
     for index in range(count):
-        conversation = random_discussion(steady, sounds, np.random.default_rng([seed, 6, index]))
+        rng = np.random.default_rng([seed, 6, index])
+        conversation = random_discussion(steady, sounds, rng)
         spectrogram = analyse(conversation, diarizer.filterbank)
-        overlap = diarizer.overlap.detect(spectrogram, diarizer.detector(spectrogram))
-        if conversation.turns and enough_speech(spectrogram, overlap.alone):
-            labelling = diarizer.method.label(spectrogram, overlap.alone, SpeakerCount())
-            said = spectrogram.clock.activity(conversation.turns, len(overlap.speech))
-            truth = np.stack([said.column(person) for person in range(said.n_speakers)])
-            yield Discussion(spectrogram, overlap, labelling, truth)
+        if discussion := diarized(diarizer, spectrogram, conversation.turns, rng.random() < GIVEN):
+            yield discussion
+
+
+def diarized(
+    diarizer: Diarizer, spectrogram: Spectrogram, reference: Sequence[Turn], is_given: bool
+) -> Discussion | None:
+    clock, speech = spectrogram.clock, diarizer.detector(spectrogram)
+    given = clock.labels(exclusive(reference), len(speech))
+    overlap = diarizer.overlap.detect(spectrogram, speech & (given != NOBODY) if is_given else speech)
+    if not reference or not enough_speech(spectrogram, overlap.alone):
+        return None
+    if is_given:
+        labelling = diarizer.method.judge(spectrogram, overlap.alone, gapless(given[overlap.alone]))
+    else:
+        labelling = diarizer.method.label(spectrogram, overlap.alone, SpeakerCount())
+    said = clock.activity(reference, len(speech))
+    truth = np.stack([said.column(person) for person in range(said.n_speakers)])
+    return Discussion(spectrogram, overlap, labelling, truth, is_given)
 
 
 def fit_classifiers(
     model: OverlapModel, handling: OverlapHandling, found: Sequence[Discussion], penalty: float
 ) -> OverlapModel:
-    rows = [own for discussion in found for own in _talker_rows(handling, discussion)]
+    rows = [
+        own for discussion in found if not discussion.is_given for own in _talker_rows(handling, discussion)
+    ]
     model = replace(model, talkers=fit_rows(rows, penalty))
     handling, rng = replace(handling, model=model), np.random.default_rng(0)
     rows = [_purity_rows(handling, discussion, rng) for discussion in found]
@@ -85,7 +105,8 @@ def _talker_rows(handling: OverlapHandling, discussion: Discussion) -> Iterator[
 
 def _purity_rows(handling: OverlapHandling, discussion: Discussion, rng: Generator) -> Rows:
     clock, truth = discussion.spectrogram.clock, discussion.truth
-    activity = handling.activities(discussion.spectrogram, discussion.overlap, discussion.labelling)[0]
+    both, first_only = handling.activities(discussion.spectrogram, discussion.overlap, discussion.labelling)
+    activity = first_only if discussion.is_given and rng.random() < WITHOUT_SECONDS else both
     people = discussion.shared_frames.argmax(1)
     turns, others = [], []
     for speaker, first, stop in _stretches(activity, rng):

@@ -1,60 +1,113 @@
 #!/usr/bin/env python3
-"""How well the confidence ranks and predicts errors, on folders of audio with RTTM references.
+"""How well the confidence predicts and flags errors, on folders of audio with RTTM references.
 
-python recipes/benchmark/confidence.py FOLDER... [--plot reliability.png] [--judge RTTM_FOLDER]
+python recipes/benchmark/confidence.py FOLDER... [--music FOLDER] [--plot reliability.png] [--judge RTTM_FOLDER]
+
+With --music, each recording is also diarized with some of the nuisances of nuisances.py, taken in turn.
 """
 
 import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+from nuisances import NUISANCES, Recording
 from sklearn.metrics import roc_auc_score
 
-from eigenturn.audio import open_audio
-from eigenturn.confidence.gate import rank_key
-from eigenturn.data.datasets import Item, referenced_items
+import eigenturn
+from eigenturn.audio import open_audio, read_samples
+from eigenturn.audio.media import files_below
+from eigenturn.confidence.gate import Gate, rank_key
+from eigenturn.data.datasets import referenced_items
 from eigenturn.evaluation.plots import new_figure
-from eigenturn.formats.annotations import Annotations
-from eigenturn.numeric.arrays import Floats
-from eigenturn.presets import load_diarizer
-from eigenturn.turns import SpeakerCount
+from eigenturn.evaluation.scoring import DerComponents, score
 
-BAD = 0.1  # the speaker error rate above which a recording should be flagged
+GATE = Gate(max_expected_error=0.1)
+BAD, GOOD = 15, 3  # percent
+CLEAN = "none"
 BINS = 6
-DOUBT, EXPECTED, CONFUSED, SCORED, RATIO = range(5)
 
 
-def measure(item: Item, options: argparse.Namespace) -> list[float]:
-    diarizer, file = load_diarizer(options.preset, embedding=options.embedding), item.path
-    regions = item.speech if options.reference_speech else None
-    with open_audio(file) as audio:
-        if options.judge:
-            turns = Annotations(options.judge, {item.name: file}).turns(item.name)
-            result = diarizer.judge(audio, file.stem, turns, regions)
-        else:
-            result = diarizer(audio, file.stem, SpeakerCount(), regions)
-    errors, figures = item.score(result.turns), result.confidence
-    expected = np.nan if figures.expected_error is None else figures.expected_error
-    scored = max(errors.speech - errors.missed, 1e-6)
-    return [min(rank_key(figures), 1e6), expected, errors.confusion, scored, figures.spectral_ratio or 0]
+@dataclass(frozen=True)
+class Trial:
+    folder: str
+    nuisance: str
+    confidence: eigenturn.Confidence
+    errors: DerComponents
+
+    def rate(self, name: str) -> float:
+        return self.errors.rates()[name] or 0
+
+    @property
+    def is_bad(self) -> bool:
+        return max(self.rate("SER"), self.rate("miss")) > BAD
 
 
-def speaker_error(rows: Floats) -> float:
-    return float(rows[:, CONFUSED].sum() / rows[:, SCORED].sum())
+def trials(options: argparse.Namespace) -> Iterator[Trial]:
+    rng, nuisances = np.random.default_rng(0), cycle(NUISANCES)
+    pieces = cycle(files_below(options.music)) if options.music else None
+    settings = {"config": options.preset, "embedding": options.embedding, "model": options.model}
+    for folder in options.folders:
+        for item in referenced_items(folder):
+            speech = item.speech if options.reference_speech else None
+            result = eigenturn.diarize(item.path, speech=speech, turns=options.judge, **settings)
+            yield Trial(folder.name, CLEAN, result.confidence, item.score(result.turns))
+            if pieces is None:
+                continue
+            with open_audio(item.path) as audio:
+                rate = audio.rate
+            samples, music = read_samples(item.path, rate), read_samples(next(pieces), rate)
+            clean = Recording(samples, rate, list(item.reference or ()), music * samples.std() / music.std())
+            for nuisance in islice(nuisances, options.nuisances):
+                spoilt = nuisance(clean, rng)
+                result = eigenturn.diarize(spoilt.samples, sample_rate=rate, **settings)
+                yield Trial(
+                    folder.name, nuisance.__name__, result.confidence, score(spoilt.reference, result.turns)
+                )
 
 
-def plot(sets: dict[str, Floats], path: Path) -> None:
+def pooled(group: Sequence[Trial], name: str) -> float:
+    return sum((trial.errors for trial in group), DerComponents()).rates()[name] or 0
+
+
+def expected(group: Sequence[Trial], figure: str, weights: Sequence[float]) -> float:
+    return 100 * float(
+        np.average([getattr(trial.confidence, figure) or 0 for trial in group], weights=weights)
+    )
+
+
+def flagged(group: Sequence[Trial]) -> str:
+    return f"{sum(GATE.objection(trial.confidence) is not None for trial in group)} of {len(group)}"
+
+
+def row(name: str, group: Sequence[Trial]) -> str:
+    """Each expected figure before the real one, and then what the gate and the ranking make of them."""
+    figures = [
+        ("expected_error", "SER", [trial.errors.speech - trial.errors.missed + 1e-6 for trial in group]),
+        ("expected_missed", "miss", [trial.errors.speech + 1e-6 for trial in group]),
+        ("count_probability", "count right", [1.0] * len(group)),
+    ]
+    cells = [
+        f"{expected(group, figure, weights):.1f} / {pooled(group, real):.1f}"
+        for figure, real, weights in figures
+    ]
+    kept = sorted(group, key=lambda trial: rank_key(trial.confidence))[: len(group) - len(group) // 5]
+    bad = [trial for trial in group if trial.is_bad]
+    good = [trial for trial in group if not trial.is_bad and trial.rate("SER") < GOOD]
+    return f"| {name} | {' | '.join(cells)} | {pooled(kept, 'SER'):.1f} | {flagged(bad)} | {flagged(good)} |"
+
+
+def plot(found: Sequence[Trial], path: Path) -> None:
     """Sets whose names start with `real` are marked as real recordings."""
     figure, axes = new_figure(height=5)
-    for kind, colour, marker in (("simulated", "#8fa8c8", "."), ("real", "#c8401e", "^")):
-        if chosen := [rows for name, rows in sets.items() if name.startswith("real") == (kind == "real")]:
-            rows = np.concatenate(chosen)
-            expected, found = 100 * rows[:, EXPECTED], 100 * rows[:, CONFUSED] / rows[:, SCORED]
-            axes.scatter(expected, found, c=colour, marker=marker, label=f"{kind} recording")
-    rows = np.concatenate(list(sets.values()))
-    groups = np.array_split(rows[np.argsort(rows[:, EXPECTED])], BINS)
-    means = [(group[:, EXPECTED].mean(), (group[:, CONFUSED] / group[:, SCORED]).mean()) for group in groups]
-    axes.plot(*100 * np.transpose(means), "ko-", label=f"mean of each of {BINS} equal groups")
+    points = np.array([(100 * (trial.confidence.expected_error or 0), trial.rate("SER")) for trial in found])
+    is_real = np.array([trial.folder.startswith("real") for trial in found])
+    axes.scatter(*points[~is_real].T, c="#8fa8c8", marker=".", label="simulated recording")
+    axes.scatter(*points[is_real].T, c="#c8401e", marker="^", label="real recording")
+    means = [group.mean(0) for group in np.array_split(points[points[:, 0].argsort()], BINS)]
+    axes.plot(*np.transpose(means), "ko-", label=f"mean of each of {BINS} equal groups")
     axes.plot([0, 50], [0, 50], "k:", label="perfect calibration")
     ticks = [0, 1, 2, 5, 10, 20, 30, 50]
     for set_scale in (axes.set_xscale, axes.set_yscale):
@@ -66,32 +119,39 @@ def plot(sets: dict[str, Floats], path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--preset", default="default")
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--embedding")
     parser.add_argument("--reference-speech", action="store_true")
-    parser.add_argument("--judge", type=Path, help="another system's RTTM files, in a subfolder for each set")
+    parser.add_argument("--judge", type=Path, help="a folder with another system's RTTM files")
+    parser.add_argument("--music", type=Path, help="a folder of music, for the nuisances")
+    parser.add_argument("--nuisances", type=int, default=len(NUISANCES), help="for each recording")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
 
-    print("set          expected      SER   without the most doubtful fifth")
-    sets = {}
-    for folder in options.folders:
-        rows = np.array([measure(item, options) for item in referenced_items(folder)])
-        kept = rows[np.argsort(rows[:, DOUBT])[: len(rows) - len(rows) // 5]]
-        mean = np.average(rows[:, EXPECTED], weights=rows[:, SCORED])
-        expected = "       -" if np.isnan(mean) else f"{mean:8.1%}"
-        print(f"{folder.name:12} {expected:8} {speaker_error(rows):8.1%} {speaker_error(kept):8.1%}")
-        sets[folder.name] = rows
-    rows = np.concatenate(list(sets.values()))
-    bad = rows[:, CONFUSED] > BAD * rows[:, SCORED]
-    if 0 < bad.sum() < len(bad):
-        by_doubt, by_ratio = roc_auc_score(bad, rows[:, DOUBT]), roc_auc_score(bad, -rows[:, RATIO])
-        print(f"AUROC for the {bad.sum()} of {len(bad)} with SER above {BAD:.0%}: {by_doubt:.3f}")
-        print(f"By the spectral ratio alone: {by_ratio:.3f}")
+    found = list(trials(options))
+    clean = [trial for trial in found if trial.nuisance == CLEAN]
+    groups = {f.name: [trial for trial in clean if trial.folder == f.name] for f in options.folders}
+    if options.music:
+        groups |= {
+            f"{f.name}, with nuisances": [x for x in found if x.folder == f.name] for f in options.folders
+        }
+        groups |= {n.__name__: [trial for trial in found if trial.nuisance == n.__name__] for n in NUISANCES}
+    print(
+        "| | SER | Missed | Count right | SER of the best 80% | Bad flagged | Good flagged |\n"
+        + "|---" * 7
+        + "|"
+    )
+    print("\n".join(row(name, group) for name, group in (groups | {"all": found}).items() if group))
+    is_bad = [trial.is_bad for trial in found]
+    if 0 < sum(is_bad) < len(found):
+        by_rank = roc_auc_score(is_bad, [min(rank_key(trial.confidence), 1e6) for trial in found])
+        by_ratio = roc_auc_score(is_bad, [-(trial.confidence.spectral_ratio or 0) for trial in found])
+        print(f"AUROC for the bad results: {by_rank:.3f}, and by the spectral ratio alone {by_ratio:.3f}")
     if options.plot:
-        plot(sets, options.plot)
+        plot(clean, options.plot)
 
 
 if __name__ == "__main__":

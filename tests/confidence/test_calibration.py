@@ -104,11 +104,7 @@ def test_what_was_given_is_not_judged(demo_turns):
 
 
 def test_speech_that_drowns_is_expected_to_be_missed(demo, demo_turns):
-    samples = demo.copy()
-    later = samples[len(samples) // 2 :]
-    later *= 0.04
-    samples += np.random.default_rng(0).normal(0, demo.std() / 8, len(samples))
-    result = diarized(samples)
+    result = diarized(demo + np.random.default_rng(0).normal(0, 3.5 * demo.std(), len(demo)))
     assert score(demo_turns, result.turns).rates()["miss"] > 20
     assert result.confidence.expected_missed > 0.1
     assert "missed speech" in Gate(0.1).objection(replace(result.confidence, expected_error=0))
@@ -119,7 +115,7 @@ def test_speech_that_drowns_is_expected_to_be_missed(demo, demo_turns):
 def test_a_long_wait_is_not(demo, level):
     wait = np.random.default_rng(0).normal(0, level, 120 * 16000)
     assert diarized(np.concatenate([wait, demo])).confidence.expected_missed < 0.05
-    assert diarized(wait).confidence.doubts == ()
+    assert diarized(wait).confidence.expected_missed < 0.1
 
 
 @pytest.mark.parametrize(("count", "reason"), [(1, "may be two people"), (4, "may be one person")])

@@ -20,8 +20,9 @@ BLOCK = 10  # frames that are judged together
 REACHES = {"near": 5, "around": 21, "far": 151}  # spans, in blocks
 MAX_LOG_ODDS = 10
 MAX_LOG_CONTRAST = 12  # about 52 dB
+LEAST_MODULATION = 0.1  # in log power
 LONG_PAUSE = 50  # blocks
-LEAST_SPEECH = 0.5  # seconds that any recording is taken to hold, so that of silence nothing is missed
+LEAST_SPEECH = 0.2  # of any recording is taken to be speech, so that little is missed of a silent one
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,7 @@ def expected_missed(classifier: Classifier, detections: Sequence[Detection]) -> 
         return 0.0
     log_odds = np.max([classifier.log_odds(miss_features(own)) for own in detections], axis=0)
     missed = expit(log_odds) @ in_blocks(~found).sum(1)
-    least = detections[0].spectrogram.clock.frames(LEAST_SPEECH)
-    return round(float(missed / (missed + found.sum() + least)), 4)
+    return round(float(missed / max(missed + found.sum(), LEAST_SPEECH * len(found))), 4)
 
 
 def in_blocks(frames: Floats | Bools) -> Floats:
@@ -59,9 +59,12 @@ def miss_features(detection: Detection) -> FeatureTable:
     found = in_blocks(detection.speech).mean(1)
     odds = in_blocks(detection.log_ratios.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
     mean_odds, top_odds = odds.mean(1), odds.max(1)
-    power = detection.spectrogram.telephone_power()
+    # Voices stand out from most noises best in the lower half of the telephone band.
+    half = detection.spectrogram.filterbank.narrow_bands // 2
+    power = detection.spectrogram.power[:, :half] @ np.ones(half, np.float32)
     levels = in_blocks(np.log(power + 1e-9 * power.max() + TINY))
-    level, modulation = levels.mean(1), levels.std(1)
+    level = levels.mean(1)
+    modulation = np.log(levels.std(1) + np.abs(np.diff(level, prepend=level[0])) + LEAST_MODULATION)
     background = minimum_filter1d(level, REACHES["around"])
     contrast = np.minimum(level - background, MAX_LOG_CONTRAST)
 

@@ -23,7 +23,8 @@ SEED = 9
 TALKERS = 6
 FRAMES_PER_CLIP = 60
 HARSH = 0.4  # the share of clips in conditions that the VAD may fail in
-WITHOUT_TALK = 0.08
+WITHOUT_TALK = 0.12
+NOISELESS = 0.05
 WITH_INTERLUDE = 0.25
 
 
@@ -59,6 +60,8 @@ def _clip(voices: Sequence[Voice], sounds: Sounds, rng: Generator) -> Conversati
         scene = harsher(scene, rng)
         if sounds.music and rng.random() < 0.3:
             sounds = replace(sounds, stationary_noises=sounds.music)
+    elif rng.random() < NOISELESS:
+        scene = replace(scene, noise_snr=None)
     conversation = simulate(talkers, log_uniform(rng, 6, 60), timing, scene, sounds, rng)
     if sounds.music and rng.random() < WITH_INTERLUDE:
         return _with_interlude(conversation, sounds, rng)

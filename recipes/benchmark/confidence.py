@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How well the confidence predicts and flags errors, on folders of audio with RTTM references.
 
-python recipes/benchmark/confidence.py FOLDER... [--music FOLDER] [--plot reliability.png] [--judge RTTM_FOLDER]
+python recipes/benchmark/confidence.py FOLDER... [--music FOLDER] [--plot FILE.png] [--judge RTTM_FOLDER]
 
 With --music, each recording is also diarized with some of the nuisances of nuisances.py, taken in turn.
 """

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from eigenturn.neural import embedding
 from support import DEMO, ROOT, run, turns_by
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,7 +57,9 @@ def desk(tmp_path, monkeypatch, demo, demo_turns, voices):
 
 @pytest.mark.usefixtures("desk")
 @pytest.mark.parametrize("code", blocks("sh"))
-def test_commands(code, request):
+def test_commands(code, request, monkeypatch):
+    if "hybrid" in code:
+        monkeypatch.setattr(embedding, "DEFAULT_EMBEDDING", str(request.getfixturevalue("campplus")))
     if "campplus.onnx" in code:
         shutil.copy(request.getfixturevalue("campplus"), "campplus.onnx")
     for command in re.findall(r"^eigenturn (.*)", code, re.MULTILINE):

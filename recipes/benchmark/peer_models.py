@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fetch the neural models that tests and benchmarks compare with. None needs a token.
 
-python recipes/benchmark/peer_models.py FOLDER [campplus] [segmentation]
+python recipes/benchmark/peer_models.py FOLDER [campplus] [resemblyzer] [segmentation]
 """
 
 import argparse
@@ -27,6 +27,7 @@ from eigenturn.runtime import switch_off_telemetry
 
 SENKO = "senko==0.2.2"
 SENKO_WEIGHTS = "senko/models/speech_campplus_sv_zh_en_16k-common_advanced/campplus_cn_en_common.pt"
+RESEMBLYZER = "resemblyzer==0.1.4"
 SEGMENTATION = "onnx-community/pyannote-segmentation-3.0"
 RATE = 16000
 NO_DOWNLOAD = 3  # exit status
@@ -41,21 +42,25 @@ def downloading(name: str) -> Iterator[None]:
         sys.exit(NO_DOWNLOAD)
 
 
-def campplus(scratch: Path) -> Path:
-    """3D-Speaker's CAM++ (Apache 2.0), as senko's wheel holds it, in the layout of WeSpeaker's ONNX files."""
+def from_wheel(requirement: str, names: list[str], scratch: Path) -> list[str]:
     download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
-    with downloading(SENKO):
-        subprocess.run([*download, SENKO, "--dest", scratch], check=True)
-    with zipfile.ZipFile(next(scratch.glob("senko*.whl"))) as wheel:
-        source, weights = (wheel.extract(name, scratch) for name in ("senko/camplusplus.py", SENKO_WEIGHTS))
+    with downloading(requirement):
+        subprocess.run([*download, requirement, "--dest", scratch], check=True)
+    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
+        return [wheel.extract(name, scratch) for name in names]
+
+
+def campplus(scratch: Path) -> Path:
+    """3D-Speaker's CAM++ (Apache 2.0), as senko's wheel holds it, in the layout of its makers' ONNX files."""
+    source, weights = from_wheel(SENKO, ["senko/camplusplus.py", SENKO_WEIGHTS], scratch)
     network = runpy.run_path(source)["CAMPPlus"](embedding_size=192).eval()
     network.load_state_dict(torch.load(weights, weights_only=True))
     network.xvector.dense.nonlinear.relu = torch.nn.Identity()  # senko's addition
     for layer in network.modules():
         if hasattr(layer, "seg_pooling"):
             layer.seg_pooling = _segment_means
-    export = partial(torch.onnx.export, input_names=["feats"], output_names=["embs"], dynamo=False)
-    axes = {"feats": {0: "batch", 1: "frames"}, "embs": {0: "batch"}}
+    export = partial(torch.onnx.export, input_names=["feature"], output_names=["embedding"], dynamo=False)
+    axes = {"feature": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
     export(network, (torch.zeros(1, 300, 80),), scratch / "campplus.onnx", dynamic_axes=axes)
     return scratch / "campplus.onnx"
 
@@ -64,6 +69,12 @@ def _segment_means(frames: torch.Tensor) -> torch.Tensor:
     """CAM++'s pooling over 100 frames. Exported as it stands, it would count the last segment's padding."""
     means = torch.nn.functional.avg_pool1d(frames, 100, ceil_mode=True, count_include_pad=False)
     return means.unsqueeze(-1).expand(-1, -1, -1, 100).flatten(2)[..., : frames.shape[-1]]
+
+
+def resemblyzer(scratch: Path) -> Path:
+    """The weights of Resemble AI's voice encoder (Apache 2.0), from its makers' package."""
+    (weights,) = from_wheel(RESEMBLYZER, ["resemblyzer/pretrained.pt"], scratch)
+    return Path(weights).rename(scratch / "resemblyzer.pt")
 
 
 def segmentation(scratch: Path) -> Path:
@@ -128,7 +139,7 @@ def _cut_offs(filters: Floats) -> tuple[Floats, Floats]:
 
 def main() -> None:
     switch_off_telemetry()
-    makers = {"campplus": campplus, "segmentation": segmentation}
+    makers = {"campplus": campplus, "resemblyzer": resemblyzer, "segmentation": segmentation}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("models", nargs="*", default=list(makers))

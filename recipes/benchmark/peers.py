@@ -5,6 +5,7 @@ python recipes/benchmark/peers.py SET... --output results/peers
 
 Each set is a folder of audio with RTTM references. Where its name holds `calls`, the systems that can be
 told are told that there are two speakers. The peers are installed from PyPI under the output folder.
+`hybrid` has CAM++, and `hybrid-resemblyzer`, which runs only if named, has Resemblyzer.
 """
 
 import argparse
@@ -36,6 +37,7 @@ INSTALLS = {
         ["--ignore-requires-python", "pydiar==0.0.7", "numpy==1.23.5", "scipy==1.10.1", "scikit-learn==1.2.2"]
     ],
 }
+EMBEDDINGS = {"hybrid": "campplus.onnx", "hybrid-resemblyzer": "resemblyzer.pt"}
 RATE = 16000  # the only one that senko takes
 
 
@@ -58,9 +60,10 @@ def prepare(folders: list[Path], sample: int | None, output: Path) -> list[Job]:
 
 
 def command_for(system: str, output: Path) -> list[str | Path]:
-    if system == "hybrid":
-        subprocess.run([sys.executable, HERE / "peer_models.py", output, "campplus"], check=True)
-        return [sys.executable, HERE / "systems.py", system, output / "campplus.onnx"]
+    if system in EMBEDDINGS:
+        model = output / EMBEDDINGS[system]
+        subprocess.run([sys.executable, HERE / "peer_models.py", output, model.stem], check=True)
+        return [sys.executable, HERE / "systems.py", system, model]
     if system not in INSTALLS:
         return [sys.executable, HERE / "systems.py", system]
     environment = output / f"{system}-environment"
@@ -81,6 +84,17 @@ def run(command: list[str | Path], jobs: list[tuple[str, int | None]]) -> tuple[
     return results["files"], time.perf_counter() - began, results["megabytes"]
 
 
+def print_beside_senko(figures: dict[tuple[str, str], tuple[float, float]]) -> None:
+    """`figures` has the SER and the speed of each system on each set."""
+    print("\n| System | Set | SER | senko's | Ratio | × senko's speed |\n" + "|---" * 6 + "|")
+    for (system, name), (error, speed) in figures.items():
+        if system != "senko":
+            senko_error, senko_speed = figures["senko", name]
+            ratio = f"{error / senko_error:.2f}" if senko_error else "–"
+            cells = [system, name, f"{error:.2f}", f"{senko_error:.2f}", ratio, f"{speed / senko_speed:.1f}"]
+            print(f"| {' | '.join(cells)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
@@ -95,7 +109,7 @@ def main() -> None:
     items, clip = prepare(options.folders, options.sample, options.output), options.output / "clip.wav"
     write_atomically(clip, encode_wav(read_samples(items[0].wav, RATE)[: 30 * RATE], RATE))
     print("| System | Set | DER | Strict DER | SER | Count right | × real time |\n" + "|---" * 7 + "|")
-    points, costs = {}, []
+    points, by_set, costs = {}, {}, []
     for system in options.systems:
         command = command_for(system, options.output)
         start = min(run(command, [(str(clip), None)])[1] for _ in range(2))
@@ -126,8 +140,11 @@ def main() -> None:
                 f"{speed:,.0f}",
             ]
             print(f"| {' | '.join(cells)} |", flush=True)
+            by_set[system, name] = (rates["SER"] or 0, speed)
         points[system] = (speed, rates["SER"] or 0, None)
         costs.append(f"| {system} | {start:.1f} s | {megabytes:,.0f} MB |")
+    if "senko" in options.systems:
+        print_beside_senko(by_set)
     print("\n| System | Cold start, with 30 s of audio | Peak memory |\n|---|---|---|", *costs, sep="\n")
     error_against_cost(points, "Speaker error rate, %").savefig(options.output / "error_against_cost.png")
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 Turns = list[tuple[float, float, str]]
 System = Callable[[str, int | None], Turns]
@@ -41,7 +42,28 @@ def pydiar() -> System:
     return run
 
 
-def preset(name: str, embedding: str | None = None) -> System:
+def hybrid_resemblyzer(weights: str) -> System:
+    """Its package needs librosa and webrtcvad, so its network and features are made here."""
+    import torch
+    import torchaudio
+
+    torch.set_num_threads(1)
+    layers = {"lstm": torch.nn.LSTM(40, 256, 3, batch_first=True), "linear": torch.nn.Linear(256, 256)}
+    network = torch.nn.ModuleDict(layers)
+    state = torch.load(weights, "cpu", weights_only=True)["model_state"]
+    network.load_state_dict({name: state[name] for name in network.state_dict()})
+    mel = torchaudio.transforms.MelSpectrogram(n_mels=40, hop_length=160, norm="slaney", mel_scale="slaney")
+
+    @torch.inference_mode()
+    def embed(samples: Any) -> Any:
+        waveform = torch.from_numpy(samples * 10 ** (-30 / 20) / samples.std())  # it is trained at -30 dBFS
+        last_states = network["lstm"](mel(waveform).T)[1][0]
+        return network["linear"](last_states[-1]).relu().numpy()
+
+    return preset("hybrid", embed)
+
+
+def preset(name: str, embedding: Any = None) -> System:
     import eigenturn
 
     def run(path: str, count: int | None) -> Turns:
@@ -54,7 +76,12 @@ def preset(name: str, embedding: str | None = None) -> System:
 def main() -> None:
     name, results = sys.argv[1], []
     with redirect_stdout(sys.stderr):
-        system = {"senko": senko, "pydiar": pydiar}.get(name, lambda: preset(*sys.argv[1:]))()
+        others: dict[str, Callable[..., System]] = {
+            "senko": senko,
+            "pydiar": pydiar,
+            "hybrid-resemblyzer": hybrid_resemblyzer,
+        }
+        system = others[name](*sys.argv[2:]) if name in others else preset(*sys.argv[1:])
         for path, count in json.load(sys.stdin):
             began = time.process_time()
             turns = system(path, count)

@@ -65,7 +65,7 @@ def test_only_our_own_unedited_files_are_replaced(tmp_path):
         (["--min-speakers", 3, "--max-speakers", 2], "above"),
         (["--config", "pca", "--num-speakers", 3], "spectral preset"),
         (["--config", "pca", "--max-expected-error", 0.1], "no calibration"),
-        (["--config", "hybrid"], "needs an embedding"),
+        (["--config", "hybrid", "--embedding", "nope.onnx"], "no such file"),
         (["--config", "nope"], "nope: neither a preset"),
         (["--model", "nope"], "nope: No such file"),
         (["--model", DEMO], "not an eigenturn model"),

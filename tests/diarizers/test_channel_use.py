@@ -11,7 +11,11 @@ import eigenturn
 from eigenturn import Turn
 from eigenturn.audio import open_audio, read_samples
 from eigenturn.evaluation.scoring import score
+from eigenturn.neural.embedding import load_embedding
+from eigenturn.neural.scale import measure_scale
 from eigenturn.presets import load_diarizer
+from eigenturn.stages import with_setting
+from eigenturn.turns import SpeakerCount
 from support import der, ser, take_turns
 
 ORDER = [0, 1, 2, 3, 1, 0, 3, 2, 0, 2, 1, 3, 0, 3, 1, 2] * 2
@@ -221,7 +225,7 @@ def test_two_people_on_each_channel(talk, truth, count):
 
 
 @pytest.mark.parametrize("crowded", [False, True])
-def test_hybrid_embeds_one_channel_at_a_time_where_one_holds_several_people(readers, crowded):
+def test_hybrid_embeds_one_channel_at_a_time_where_one_holds_several_people(readers, campplus, crowded):
     """A hum marks each channel, and five speakers are demanded, which makes the result a doubtful one."""
     tracks = take_turns(readers, ORDER if crowded else [0, 1] * 8, seconds=3)[0]
     hums = 0.01 * np.sin(np.outer([5000, 7000], np.arange(tracks.shape[1])) * 2 * np.pi / 16000)
@@ -230,10 +234,14 @@ def test_hybrid_embeds_one_channel_at_a_time_where_one_holds_several_people(read
     def embed(samples):
         phases = np.outer([5000, 7000], np.arange(len(samples))) * 2j * np.pi / 16000
         marks.append(np.abs(np.exp(phases) @ samples))
-        return marks[-1]
+        return load_embedding(campplus)(samples)
 
-    options = {"config": "hybrid", "embedding": embed, "budget": 0.2, "num_speakers": 5 if crowded else None}
-    result = diarize(tracks[:2] + tracks[2:] + hums, **options)
+    measure_scale(load_embedding(embed))
+    marks.clear()
+
+    eager = with_setting(load_diarizer("hybrid", embedding=embed, budget=0.2), "method.least_gain", 1e-3)
+    with open_audio(tracks[:2] + tracks[2:] + hums, 16000) as audio:
+        result = eager(audio, "talk", SpeakerCount(5, 5) if crowded else SpeakerCount())
     assert result.channels.mode == "separate"
     assert bool(marks) == (result.neural_seconds > 0) == crowded
     assert result.neural_seconds <= 0.2 * result.duration

@@ -1,90 +1,80 @@
-"""Spending a neural budget, with an embedding that knows the true speakers and so has known cosines."""
-
-from dataclasses import replace
+"""Choosing clips and weighing them, on cases small enough to follow by hand."""
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score
 
-from eigenturn.diarizers.hybrid import fusion
-from eigenturn.diarizers.hybrid.escalation import SHORTEST_UNIT, Units, escalate
-from eigenturn.presets import load_diarizer
+from eigenturn.diarizers.hybrid.clips import pack
+from eigenturn.diarizers.hybrid.evidence import Evidence
+from eigenturn.diarizers.hybrid.merges import MergeTree
+from eigenturn.diarizers.hybrid.subclusters import Subclusters
 from eigenturn.turns import SpeakerCount
-from support import embedded, take_turns
+
+SEPARATION = 13
 
 
-@pytest.fixture(scope="module")
-def talk(readers):
-    tracks, turns = take_turns(readers, [0, 1, 2] * 6)
-    return embedded(tracks.sum(0), turns)
+def evidence_of(voices, clusters, log_odds, same=1.0, different=0.0):
+    """Each clip has a voice and a cluster."""
+    voices, members = np.array(voices), np.eye(len(log_odds))[clusters].T
+    scores = np.where(voices[:, None] == voices, same, different)
+    return Evidence.of(scores, SEPARATION, members, np.array(log_odds, float)), members
 
 
-class Oracle:
-    def __init__(self, embeddings, truth):
-        self.starts, self.truth, self.spans = embeddings.segments.starts * embeddings.clock.hop, truth, []
-
-    def __call__(self, start, end):
-        self.spans.append((start, end))
-        return np.eye(4)[self.truth[np.abs(self.starts - start).argmin()]]
+def tree_of(log_odds, seconds, voices=(), clusters=()):
+    subclusters = Subclusters(np.arange(len(seconds)), np.array(seconds), np.array(log_odds, float))
+    return MergeTree.of(subclusters, *evidence_of(voices, list(clusters), log_odds))
 
 
-@pytest.mark.parametrize("budget", [0, 0.5, 7, 30, 999])
-def test_no_audio_is_embedded_twice_or_beyond_the_budget(talk, budget):
-    oracle = Oracle(*talk)
-    result = escalate(talk[0], load_diarizer().method.clustering, SpeakerCount(), oracle, budget)
-    starts, ends = np.reshape(sorted(oracle.spans), (-1, 2)).T
-    assert (starts[1:] >= ends[:-1] - 1e-3).all()
-    assert (ends - starts >= SHORTEST_UNIT - 1e-3).all()
-    assert result.neural_seconds == pytest.approx(sum(ends - starts))
-    assert 0.9 * min(budget, talk[0].seconds.sum()) - 1 <= result.neural_seconds <= budget
+def likeliest(tree, count=None):
+    rivals = tree.rivals(count or SpeakerCount())
+    return rivals.labels[rivals.probabilities.argmax()].tolist()
 
 
-def cannot_tell(embeddings, labels):
-    by_size = np.argsort(np.bincount(labels, embeddings.seconds), kind="stable")
-    return by_size[:-1], np.zeros(labels.max())
+def test_a_clip_is_about_two_seconds_and_a_short_rest_is_left_out():
+    seconds = np.array([1, 0.9, 0.5, 0.5, 0.5, 0.5, 0.6, 0.6])
+    assert [clip.tolist() for clip in pack(np.arange(8), seconds)] == [[0, 1], [2, 3, 4, 5], [6, 7]]
+    assert [clip.tolist() for clip in pack(np.arange(7), seconds)] == [[0, 1], [2, 3, 4, 5]]
 
 
-@pytest.mark.parametrize("threshold", [-1, 1])
-def test_the_embedding_overrules_a_merge_model_that_cannot_tell(talk, threshold):
-    """Alone, this one leaves a single speaker at the lower threshold, and every seed at the higher."""
-    embeddings, truth = talk
-    clustering = replace(
-        load_diarizer().method.clustering,
-        model=cannot_tell,
-        threshold=threshold,
-    )
-    assert clustering(embeddings, SpeakerCount()).max() + 1 != 3
-    labels = escalate(embeddings, clustering, SpeakerCount(), Oracle(*talk), 999).labels
-    assert adjusted_rand_score(truth, labels) > 0.98
+def test_more_clips_say_more_and_none_say_nothing():
+    one, members = evidence_of([0, 0, 1], [0, 1, 2], np.zeros((4, 4)))
+    few = one.log_ratios(members, members)
+    three, members = evidence_of([0, 0, 1] * 3, [0, 1, 2] * 3, np.zeros((4, 4)))
+    many = three.log_ratios(members, members)
+    assert many[0, 1] > few[0, 1] > 3
+    assert many[0, 2] < few[0, 2] < -1
+    assert not many[3].any()
 
 
-def test_units_hold_one_speaker_and_no_pause(talk):
-    embeddings, truth = talk
-    units = Units(embeddings, truth, Oracle(*talk))
-    assert np.bincount(units.of_segment).max() <= 3
-    np.testing.assert_array_equal(truth, truth[units.firsts][units.of_segment])
-    assert set(np.flatnonzero(embeddings.after_pause)) <= set(units.firsts)
+def test_the_recordings_own_levels_are_found():
+    """In noise, say, one voice scores 0.6 and two score 0.2."""
+    voices = np.arange(16) // 4
+    log_odds = np.where(voices[:, None] == voices, 4, -4)
+    evidence, _ = evidence_of(voices, np.arange(16), log_odds, same=0.6, different=0.2)
+    assert (evidence.same, evidence.different) == pytest.approx((0.6, 0.2), abs=0.05)
 
 
-def test_the_bias_merges_halves_of_one_voice_and_keeps_two_voices_apart(talk):
-    embeddings, truth = talk
-    labels = np.where((truth == 0) & (np.arange(len(truth)) > 0.6 * len(truth)), 3, truth)
-    units = Units(embeddings, labels, Oracle(*talk))
-    assert not units.embed(np.arange(0), 999).log_odds_bias(labels).any()
-    bias = units.embed(np.arange(len(units.firsts)), 999).log_odds_bias(labels)
-    assert bias[3] > 5
-    assert sorted(bias[:3]) == [
-        -fusion.MOST_LOG_ODDS,
-        -fusion.MOST_LOG_ODDS,
-        0,
-    ]  # the largest is never merged
+def test_clips_overrule_the_merge_model_both_ways():
+    log_odds = [[0, -1.5, 1.5], [-1.5, 0, -1.5], [1.5, -1.5, 0]]
+    assert likeliest(tree_of(log_odds, [20, 20, 20])) == [0, 1, 0]
+    tree = tree_of(log_odds, [20, 20, 20], [0, 0, 1] * 2, [0, 1, 2] * 2)
+    assert likeliest(tree) == [0, 0, 1]
+    assert tree.rivals(SpeakerCount()).probabilities.max() > 0.8
 
 
-def test_a_section_of_which_nothing_was_embedded_joins_the_others(talk):
-    embeddings, truth = talk
-    parts = [Units(embeddings[part], truth[part], Oracle(*talk)) for part in (slice(30), slice(30, None))]
-    whole = fusion.joined([parts[0].embed(np.arange(0), 0), parts[1].embed(np.arange(5), 999)])
-    assert whole.neural.shape == (len(embeddings), 4)
-    assert not whole.has_neural[:30].any()
-    assert whole.has_neural[30:].any()
-    assert whole.units[29] < whole.units[30]
+def test_the_stake_of_a_merge_is_its_lesser_side():
+    tree = tree_of([[0, 3, -5], [3, 0, -5], [-5, -5, 0]], [100, 40, 10])
+    np.testing.assert_allclose(tree.expected_errors(SpeakerCount()), [40 * 0.0474, 10 * 0.0067], rtol=0.01)
+
+
+def test_with_a_count_only_the_order_of_the_merges_is_in_doubt():
+    clear = tree_of([[0, 0, -6], [0, 0, -6], [-6, -6, 0]], [20, 20, 20])
+    assert clear.expected_errors(SpeakerCount())[0] == pytest.approx(10)
+    assert clear.expected_errors(SpeakerCount(2, 2)).max() < 0.1
+    assert not clear.expected_errors(SpeakerCount(3, 3)).any()
+    close = tree_of([[0, 4, 4], [4, 0, 4], [4, 4, 0]], [20, 20, 20])
+    np.testing.assert_allclose(close.expected_errors(SpeakerCount(2, 2)), [10, 10])
+
+
+def test_no_clip_joins_what_hints_keep_apart():
+    tree = tree_of([[0, -np.inf], [-np.inf, 0]], [20, 20], [0, 0], [0, 1])
+    assert tree.rivals(SpeakerCount()).labels.tolist() == [[0, 1]]

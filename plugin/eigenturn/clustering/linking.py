@@ -60,7 +60,7 @@ def link(
         if groups.max() + 1 < found:
             continue
         if count.clamp(found) == found:
-            return _reassign_among_present(clustering, embeddings, groups, sections, count.least)
+            return reassign_among_present(clustering, embeddings, groups, count.least)
         forcing = replace(forcing, threshold=forcing.threshold - FORCING_STEP)
 
     picked = representatives(embeddings, groups)
@@ -117,6 +117,21 @@ def neighbourhoods(embeddings: SegmentEmbeddings, groups: Ints, size: int) -> It
             yield np.flatnonzero(np.isin(groups, branch))
 
 
+def cosines_among_present(embeddings: SegmentEmbeddings, labels: Ints) -> Floats:
+    """Among dozens of people some fit a short segment by chance, so only a section's own may have it."""
+    cosines = embeddings.cosines(labels)
+    for part in embeddings.sections(SECTION):
+        cosines[part, np.bincount(labels[part], minlength=cosines.shape[1]) == 0] = ABSENT
+    return pinned(cosines, labels, embeddings.hints)
+
+
+def reassign_among_present(
+    clustering: "PruningClustering", embeddings: SegmentEmbeddings, labels: Ints, least: int
+) -> Ints:
+    decoded = gapless(clustering.decode(embeddings, cosines_among_present(embeddings, labels)))
+    return decoded if decoded.max() + 1 >= least else labels
+
+
 def _merge_neighbours(
     clustering: "PruningClustering", embeddings: SegmentEmbeddings, groups: Ints, least: int
 ) -> Ints:
@@ -137,22 +152,6 @@ def _merge_neighbours(
             merged[names] = names[firsts][targets]
             spare -= len(names) - len(firsts)
     return gapless(merged)[groups]
-
-
-def _reassign_among_present(
-    clustering: "PruningClustering",
-    embeddings: SegmentEmbeddings,
-    groups: Ints,
-    sections: Sequence[Ints],
-    least: int,
-) -> Ints:
-    """Among dozens of people some fit a short segment by chance, so only a section's own may have it."""
-    cosines = embeddings.cosines(groups)
-    edges = np.cumsum([len(section) for section in sections[:-1]])
-    for own_cosines, own_groups in zip(np.split(cosines, edges), np.split(groups, edges), strict=True):
-        own_cosines[:, np.bincount(own_groups, minlength=cosines.shape[1]) == 0] = ABSENT
-    decoded = gapless(clustering.decode(embeddings, pinned(cosines, groups, embeddings.hints)))
-    return decoded if decoded.max() + 1 >= least else groups
 
 
 def _tree(embeddings: SegmentEmbeddings, labels: Ints) -> Floats:

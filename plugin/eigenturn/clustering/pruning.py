@@ -126,8 +126,7 @@ class PruningClustering:
         count, labels = with_names(count, embeddings.hints), joined_by_name(labels, embeddings.hints)
         while labels.max() + 1 > count.least:
             clusters, learnt = self.model(embeddings, labels)
-            bias = embeddings.log_odds_bias(labels) + (log_odds_bias(labels) if log_odds_bias else 0)
-            log_odds = learnt + bias[clusters]
+            log_odds = learnt + log_odds_bias(labels)[clusters] if log_odds_bias else learnt
             if log_odds.max() <= self.threshold and labels.max() + 1 == count.clamp(labels.max() + 1):
                 break
             labels = self.reassign(embeddings, labels, count.least, without=clusters[log_odds.argmax()])

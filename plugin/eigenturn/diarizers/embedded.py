@@ -11,7 +11,8 @@ from eigenturn.confidence.scatter import Scatter
 from eigenturn.diarizers.method import Labelling, Method
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Spectrogram
-from eigenturn.neural.embedding import EmbeddingSource, embed_stretch, failures
+from eigenturn.neural.embedding import EmbeddingSource, embed_stretch
+from eigenturn.neural.network import failures
 from eigenturn.numeric.arrays import Bools, Floats, Ints, fuse, unit_length
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.supervectors.segments import Segments

@@ -77,6 +77,12 @@ class Method(ABC):
         """For any amount of a channel's speech. Each further speaker needs `caution` log odds more."""
         return self.one_speaker(spectrogram, speech)
 
+    def recheck(
+        self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount, caution: float
+    ) -> Labelling | None:
+        """Where `cautiously` may have missed a speaker: labels from dearer evidence, if there is any."""
+        return None
+
     def complete(self, spectrogram: Spectrogram, speech: Bools, labels: Ints) -> Labelling:
         """Give the speech frames that are NOBODY's to the speakers of the others."""
         if (labels == NOBODY).all():

@@ -89,9 +89,15 @@ class Parties:
             if enough_speech(alone._edit.spectrogram, alone._edit.speech):
                 whole = self.method.label(alone._edit.spectrogram, alone._edit.speech, count)
                 return alone._frames(whole, alone._divided(whole, count), overlaps, handling)
+        whole, no_overlaps = self._together, list(map(Overlap.none, self.own))
+        if count.most != len(self.signals) and self._extra_speakers(whole):
+            checked = self.method.recheck(self._edit.spectrogram, self._edit.speech, count, ONE_MORE_CAUTION)
+            if checked and checked.neural_seconds:
+                if self._extra_speakers(checked):
+                    return self._frames(checked, self._divided(checked, count), no_overlaps, handling)
+                whole = replace(whole, neural_seconds=checked.neural_seconds, warnings=checked.warnings)
         labellings = [self._lone(index) for index in range(len(self.signals))]
-        whole = _vouched_for(self._together, labellings, count)
-        return self._frames(whole, labellings, list(map(Overlap.none, self.own)), handling)
+        return self._frames(_vouched_for(whole, labellings, count), labellings, no_overlaps, handling)
 
     @cached_property
     def _edit(self) -> Edit:

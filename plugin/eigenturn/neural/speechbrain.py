@@ -5,11 +5,11 @@ from pathlib import Path
 import torch
 from speechbrain.inference.classifiers import EncoderClassifier
 
-from eigenturn.neural.embedding import Embedding
+from eigenturn.neural.network import Forward
 from eigenturn.numeric.arrays import Floats
 
 
-def load(path: Path) -> Embedding:
+def load(path: Path) -> Forward:
     # The published folders point `pretrained_path` at the hub, which would fetch them again.
     local = "pretrained_path:" in (path / "hyperparams.yaml").read_text(encoding="utf-8-sig")
     overrides = {"pretrained_path": str(path)} if local else {}
@@ -19,7 +19,7 @@ def load(path: Path) -> Embedding:
         encoder.hparams.mean_var_norm_emb.eval()
 
     @torch.inference_mode()
-    def embed(samples: Floats) -> Floats:
-        return encoder.encode_batch(torch.from_numpy(samples)[None], normalize=centred).numpy().ravel()
+    def forward(stretches: Floats) -> Floats:
+        return encoder.encode_batch(torch.from_numpy(stretches), normalize=centred).flatten(1).numpy()
 
-    return embed
+    return forward

@@ -112,9 +112,6 @@ class SegmentEmbeddings:
     def __getitem__(self, part: slice | Ints) -> Self:
         return replace(self, **{name: rows[part] for name, rows in self._rows().items()})
 
-    def parts(self) -> dict[str, Any]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
-
     def delayed(self, frames: int) -> Self:
         return replace(self, segments=Segments(self.segments.starts + frames, self.segments.lengths))
 
@@ -170,10 +167,6 @@ class SegmentEmbeddings:
         products[own] -= self.seconds
         return products / np.sqrt(np.maximum(squares, LEAST_SQUARED_LENGTH))
 
-    def log_odds_bias(self, labels: Ints) -> Floats:
-        """What evidence beyond the supervectors adds to each cluster's log odds of being redundant."""
-        return np.zeros(labels.max() + 1)
-
     def frames_by_speaker(self, frame_labels: Ints) -> Floats:
         """(n_speakers, n_segments), from a speaker or NOBODY for each frame in a segment."""
         segment_of_frame = np.repeat(np.arange(len(self)), self.segments.lengths)
@@ -210,7 +203,8 @@ class SegmentEmbeddings:
 
     def _rows(self) -> dict[str, Any]:
         """The parts that have an entry for each segment."""
-        return {name: part for name, part in self.parts().items() if isinstance(part, np.ndarray | Segments)}
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: part for name, part in parts.items() if isinstance(part, np.ndarray | Segments)}
 
 
 def _mean_spectra(frames: Floats, inside: Bools, narrow_bands: int) -> Floats:

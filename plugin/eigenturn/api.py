@@ -60,7 +60,7 @@ def diarize(
             turns, or (start, end) pairs in seconds.
         detector: A voice activity detector (VAD) in place of the preset's: trained, energy or transient.
         embedding: For the hybrid preset: an ONNX file, a SpeechBrain or pyannote model, or a function
-            from 16 kHz samples to a vector.
+            from 16 kHz samples to a vector. Without one, it downloads CAM++.
         budget: The largest share of the recording that may go through the embedding.
         channels: `auto` diarizes channels apart where they hold different voices; `separate` always does,
             and `mix` never. A number, from 0, picks one channel.

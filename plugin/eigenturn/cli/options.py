@@ -63,7 +63,7 @@ Embedding = Annotated[
     str | None,
     typer.Option(
         metavar="MODEL",
-        help="For --config hybrid: an ONNX file, a SpeechBrain or pyannote model, or hf://owner/name.",
+        help="For --config hybrid, in place of CAM++: an ONNX, SpeechBrain or pyannote model, or hf://owner/name.",
     ),
 ]
 Budget = Annotated[

@@ -4,5 +4,4 @@ pipeline:
   params:
     segmentation: pyannote/segmentation-3.0
     embedding: pyannote/wespeaker-voxceleb-resnet34-LM
-    embedding_exclude_overlap: true
     clustering: SpectralClustering

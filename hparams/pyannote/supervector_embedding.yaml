@@ -15,5 +15,5 @@ params:
     min_duration_off: 0.0
   clustering:
     method: average
-    min_cluster_size: 4
-    threshold: 0.4  # a cosine distance that 99% of pairs of different voices exceed
+    min_cluster_size: 10
+    threshold: 0.37  # a cosine distance; the error rises steeply below 0.33, and slowly above

@@ -78,3 +78,13 @@ def test_the_optimizer_tunes_the_limits(sample, sample_turns):
     assert optimizer.tune([file], 1, warm_start=limits, show_progress=False)["loss"] > 0.4
     assert optimizer.tune([file], 6, show_progress=False)["loss"] < 0.3
     assert optimizer.best_pipeline(sample).escalated
+
+
+@pytest.mark.parametrize("noise", [5, 8])
+def test_missed_speech_escalates(demo, noise):
+    """The noise hides most of the speech from our VAD, or all of it."""
+    drowned = demo[:320000] + np.random.default_rng(0).normal(0, noise * demo.std(), 320000)
+    confidence = eigenturn.diarize(as_file(drowned)).confidence
+    limit = ((confidence.expected_error or 0) + confidence.expected_missed) / 2
+    assert confidence.expected_missed > max(limit, 0.1)
+    assert ConfidenceGate(fallback="bic", max_expected_error=limit)(as_file(drowned)).escalated

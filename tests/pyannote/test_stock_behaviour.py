@@ -20,7 +20,7 @@ from eigenturn.pyannote.annotations import annotation
 SECONDS = 12
 
 
-@pytest.fixture(scope="module", params=["whole", "gate"])
+@pytest.fixture(scope="module", params=["whole", "subclass", "gate"])
 def build(request):
     if request.param != "subclass":
         return {"whole": SupervectorDiarization, "gate": ConfidenceGate}[request.param]

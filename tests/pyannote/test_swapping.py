@@ -7,14 +7,14 @@ import torch
 import yaml
 from pyannote.audio import Model, Pipeline
 from pyannote.audio.core.plda import PLDA
-from pyannote.audio.pipelines.utils.hook import ProgressHook, TimingHook
+from pyannote.audio.pipelines.utils.hook import ArtifactHook, ProgressHook, TimingHook
 from pyannote.pipeline import Optimizer
 
 from eigenturn import EigenturnError
 from eigenturn.cli.export_pyannote import Component
 from eigenturn.evaluation.scoring import score
 from eigenturn.model import BUNDLED
-from eigenturn.pyannote import SpeakerDiarization, SpectralClustering, SupervectorEmbedding
+from eigenturn.pyannote import LearntClustering, SpeakerDiarization, SpectralClustering, SupervectorEmbedding
 from eigenturn.pyannote.annotations import annotation, turns_of
 from support import DEMO, ROOT, beside_noise, run
 
@@ -56,10 +56,14 @@ def test_an_export_never_replaces_the_users_config(users_pipeline):
     assert (result.exit_code, (users_pipeline / "config.yaml").read_text()) == (2, before)
 
 
-def test_our_clustering_assigned_to_the_stock_pipeline(users_pipeline, demo, demo_turns):
+@pytest.mark.parametrize("clustering", [LearntClustering, SpectralClustering])
+def test_our_clustering_assigned_to_the_stock_pipeline(clustering, users_pipeline, demo, demo_turns):
     pipeline = Pipeline.from_pretrained(users_pipeline)
-    pipeline.clustering = SpectralClustering()
-    assert error(demo_turns, pipeline(in_memory(demo))) < 5
+    pipeline.clustering = clustering()
+    output = pipeline(in_memory(demo))
+    assert error(demo_turns, output) < 5
+    assert output.speaker_embeddings.shape == (2, 192)
+    assert not pipeline(in_memory(np.zeros(16000, np.float32))).speaker_diarization
 
 
 def test_a_real_conversation_keeps_its_overlaps(ours, sample, sample_turns):
@@ -68,7 +72,37 @@ def test_a_real_conversation_keeps_its_overlaps(ours, sample, sample_turns):
         output = ours(file, num_speakers=2, hook=hook)
     assert error(sample_turns, output) < 8
     assert output.speaker_diarization.get_overlap().duration() > 1
+    assert not output.exclusive_speaker_diarization.get_overlap()
+    assert output.confidence.expected_error < 0.2
     assert "embeddings" in file["timing"]
+
+
+def test_hooks_get_the_stock_steps(ours, demo):
+    file = in_memory(demo[:160000])
+    with ArtifactHook() as hook:
+        turns = ours(file, hook=hook).speaker_diarization
+    assert list(file["artifact"]) == [
+        "segmentation",
+        "speaker_counting",
+        "embeddings",
+        "discrete_diarization",
+    ]
+    discrete = file["artifact"]["discrete_diarization"]
+    assert discrete.data.sum() * discrete.sliding_window.step == pytest.approx(
+        sum(map(turns.label_duration, turns.labels()))
+    )
+
+
+def test_a_real_call_has_its_two_speakers(ours, corpus):
+    assert len(ours(corpus / "dev/real_calls/harper_valley.flac").speaker_diarization.labels()) == 2
+
+
+def test_a_tuned_clustering_writes_a_preset_that_an_export_takes(segmentation, demo, tmp_path):
+    LearntClustering().instantiate({"speaker_threshold": -100}).write_preset(tmp_path / "tuned.yaml")
+    options = ["--config", tmp_path / "tuned.yaml", "--segmentation", segmentation, "-o", tmp_path / "made"]
+    run("export-pyannote", "speaker-diarization", *options)
+    pipeline = Pipeline.from_pretrained(tmp_path / "made")
+    assert len(pipeline(in_memory(demo[:192000])).speaker_diarization.labels()) == 1
 
 
 def test_a_ubm_trained_on_the_recording(segmentation, demo_turns):
@@ -102,14 +136,16 @@ def test_a_harmful_channel_is_left_out(ours, demo, tmp_path):
         assert turns_of(ours({"audio": file}).speaker_diarization) == expected
 
 
-def test_the_fusion_weight_is_tuned(users_pipeline, demo, demo_turns, tmp_path):
-    run("export-pyannote", "fusion", "--from", users_pipeline, "-o", tmp_path)
-    pipeline = Pipeline.from_pretrained(tmp_path)
+@pytest.mark.parametrize("clustering", ["SpectralClustering", "AgglomerativeClustering"])
+def test_the_fusion_weight_is_tuned(clustering, users_pipeline, segmentation, demo, demo_turns):
+    own = yaml.safe_load((users_pipeline / "config.yaml").read_text())["pipeline"]["params"]
+    options = {"embedding": own["embedding"], "fuse": True, "segmentation_step": 0.25}
+    pipeline = SpeakerDiarization(segmentation=str(segmentation), clustering=clustering, **options)
     file = in_memory(demo, annotation=annotation(demo_turns), pipeline_kwargs={"num_speakers": 2})
-    best = Optimizer(pipeline, average_case=True).tune([file], n_iterations=3, show_progress=False)
+    best = Optimizer(pipeline, average_case=True).tune([file], n_iterations=2, show_progress=False)
     assert best["loss"] < 0.3
     assert 0 <= best["params"]["supervector_weight"] <= 1
-    assert "training_cache/embeddings" in file
+    assert "training_cache/segmentation" in file
 
 
 @pytest.mark.parametrize(
@@ -117,6 +153,8 @@ def test_the_fusion_weight_is_tuned(users_pipeline, demo, demo_turns, tmp_path):
     [
         ({"clustering": "VBxClustering"}, "clustering: SpectralClustering"),
         ({"clustering": "Spectral"}, "one of SpectralClustering"),
+        ({"clustering": "LearntClustering", "ubm": "recording"}, "remove `ubm`"),
+        ({"config": "bic"}, "no learnt clustering"),
         ({"fuse": True}, "needs a neural"),
         ({"ubm": "mine"}, "trained or recording"),
     ],

@@ -14,10 +14,13 @@ from pyannote.audio import Model as PyannoteModel
 from pyannote.audio import Pipeline
 
 import eigenturn
+from eigenturn import Turn
 from eigenturn.audio import open_audio
+from eigenturn.evaluation.scoring import score
 from eigenturn.model import Model
 from eigenturn.presets import load_diarizer
 from eigenturn.pyannote import SupervectorEmbedding
+from eigenturn.pyannote.annotations import turns_of
 from support import DEMO, RELEASED, SMALL_MODEL, der
 
 OUTPUTS = json.loads((RELEASED / "outputs.json").read_text())
@@ -76,7 +79,7 @@ def test_embeddings_compare_with_stored_ones(load, sample_samples):
 
 
 @pytest.mark.parametrize("component", OUTPUTS["exported"])
-def test_an_exported_folder_gives_its_turns(component, tmp_path, sample, request):
+def test_an_exported_folder_gives_its_turns(component, tmp_path, sample, sample_turns, request):
     folder = shutil.copytree(RELEASED / "exported" / component, tmp_path / "pipeline")
     config = (folder / "config.yaml").read_text()
     if "$model/model.safetensors" in config:
@@ -84,9 +87,25 @@ def test_an_exported_folder_gives_its_turns(component, tmp_path, sample, request
     if "$model/segmentation" in config:
         (folder / "segmentation").mkdir()
         shutil.copy(request.getfixturevalue("segmentation"), folder / "segmentation/pytorch_model.bin")
-    tracks = Pipeline.from_pretrained(folder)(sample, num_speakers=2).speaker_diarization.itertracks(True)
-    for (part, _, speaker), then in zip(tracks, OUTPUTS["exported"][component], strict=True):
-        assert [part.start, part.end, speaker] == pytest.approx(then)
+    turns = turns_of(Pipeline.from_pretrained(folder)(sample, num_speakers=2).speaker_diarization)
+    released = [Turn(*turn) for turn in OUTPUTS["exported"][component]]
+    if component == "speaker-diarization":  # its clustering is now the learnt one
+        now, then = (score(sample_turns, own, overlap=True).rates()["DER"] for own in (turns, released))
+        assert now == pytest.approx(then, abs=1)
+        return
+    for turn, then in zip(turns, OUTPUTS["exported"][component], strict=True):
+        assert [turn.start, turn.end, turn.speaker] == pytest.approx(then)
+
+
+def test_a_pipeline_config_that_was_tuned_for_spectral_clustering_loads(segmentation, sample):
+    config = yaml.safe_load((HPARAMS / "pyannote/speaker_diarization.yaml").read_text())
+    config["pipeline"]["params"] |= {"segmentation": str(segmentation), "segmentation_step": 0.5}
+    tuned = {"same_voice": 0.8, "neighbours": 0.2}
+    config["params"] = {"segmentation": {"min_duration_off": 0.1}, "clustering": tuned}
+    with pytest.warns(UserWarning, match="set `clustering: SpectralClustering`"):
+        pipeline = Pipeline.from_pretrained(config)
+    assert pipeline.segmentation.min_duration_off == 0.1
+    assert len(pipeline(sample).speaker_diarization.labels()) == 2
 
 
 @each_file(HPARAMS / "presets")

@@ -1,6 +1,6 @@
 """Components for pyannote.audio. Needs the `pyannote` extra."""
 
-from eigenturn.pyannote.clustering import PCAClustering, SpectralClustering
+from eigenturn.pyannote.clustering import LearntClustering, PCAClustering, SpectralClustering
 from eigenturn.pyannote.diarization import SupervectorDiarization
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.gate import ConfidenceGate
@@ -10,6 +10,7 @@ from eigenturn.pyannote.speaker_diarization import SpeakerDiarization
 __all__ = [
     "ConfidenceGate",
     "ConfidentOutput",
+    "LearntClustering",
     "PCAClustering",
     "SpeakerDiarization",
     "SpectralClustering",

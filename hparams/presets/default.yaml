@@ -37,5 +37,5 @@ diarizer: !new:eigenturn.diarizers.diarizer.Diarizer
     overlap: !new:eigenturn.diarizers.overlap.OverlapHandling
         model: !ref <model.overlap>  # or null, for one speaker at a time
         speakers: !ref <model.speakers>
-        mask_threshold: 0.5  # log odds of overlap from which speech stays out of the embeddings
+        mask_threshold: 1.5  # log odds of overlap from which speech stays out of the embeddings
         label_threshold: 0  # log odds that a second speaker's label must have of being right

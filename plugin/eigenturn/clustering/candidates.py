@@ -97,6 +97,13 @@ class Candidates:
         decided[frames] = np.repeat(best, self.windows.lengths)
         return np.where(alone, labels, decided)
 
+    def first_errors(self, log_odds: Floats, labels: Ints, probability: Floats) -> Floats:
+        """For all frames, the chance of an overlap that the speaker in `labels` is not part of."""
+        frames, errors = self.windows.frames(), np.zeros(len(labels))
+        rows = np.repeat(np.arange(len(self.windows)), self.windows.lengths)
+        errors[frames] = probability[frames] - expit(log_odds[rows, labels[frames]])
+        return errors
+
     def second_speakers(self, log_odds: Floats, labels: Ints, threshold: float) -> Activity:
         """In each window the likeliest speaker but the one in `labels`, if above `threshold`."""
         is_first = labels[self.windows.starts, None] == np.arange(log_odds.shape[1])

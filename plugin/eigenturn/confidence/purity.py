@@ -72,7 +72,10 @@ class Purity:
     evidence: PurityEvidence
 
     def __call__(self, turns: Sequence[Turn]) -> tuple[Turn, ...]:
-        purities = expit(self.classifier.log_odds(self.evidence.features(turns))).round(3).tolist()
+        features = self.evidence.features(turns)
+        # The classifier seldom met a clear overlap amid sure labels, and may explain one away as babble.
+        ceiling = np.exp(1 - np.exp(features["clear_overlap"]) / MOST_OF_OTHERS)
+        purities = np.minimum(expit(self.classifier.log_odds(features)), ceiling).round(3).tolist()
         return tuple(
             Turn(turn.start, turn.end, turn.speaker, turn.confidence, purity)
             for turn, purity in zip(turns, purities, strict=True)

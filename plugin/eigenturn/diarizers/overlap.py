@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from eigenturn.activity import NOBODY, Activity
 from eigenturn.clustering.candidates import Candidates
 from eigenturn.confidence.purity import Purity, PurityEvidence
@@ -32,7 +34,7 @@ class OverlapHandling:
 
     model: OverlapModel | None = None
     speakers: SpeakerModel | None = None
-    mask_threshold: float = 0.5
+    mask_threshold: float = 1.5
     label_threshold: float = 0.0
 
     def detect(self, spectrogram: Spectrogram, speech: Bools) -> Overlap:
@@ -52,6 +54,10 @@ class OverlapHandling:
             return exclusive, exclusive
         log_odds = candidates.log_odds(talkers)
         labels = candidates.first_speakers(log_odds, spread(labels, speech, NOBODY), overlap.alone)
+        if errors is not None:
+            errors = np.maximum(
+                errors, candidates.first_errors(log_odds, labels, overlap.probability)[speech]
+            )
         exclusive = Activity.of_speech(speech, labels[speech], errors)
         seconds = candidates.second_speakers(log_odds, labels, self.label_threshold)
         return Activity.union([exclusive, seconds]), exclusive

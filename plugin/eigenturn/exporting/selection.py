@@ -27,7 +27,7 @@ Quietest: TypeAlias = Callable[[str, Seconds, Seconds], Seconds]
 class Selection:
     """A figure that a preset does not give meets any limit."""
 
-    min_purity: float = 0.8
+    min_purity: float = 0.98  # 1% of simulated segments are then polluted, which leaves room for real talk
     min_confidence: float = 0.9
     min_duration: Seconds = 1.0
     max_duration: Seconds = 20.0

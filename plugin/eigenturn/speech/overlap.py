@@ -30,7 +30,7 @@ STEP = 4  # frames for each output of the network
 STEPS_AT_ONCE = 512
 SMOOTHING = Smoothing(switch_cost=1.5, min_speech=0.16, min_pause=0.2)
 LONG_OVERLAP = 101  # steps
-LONG_OVERLAP_LEEWAY = 0.6  # log odds
+LONG_OVERLAP_MEAN = 0.48  # of the probability over those
 LEAST_ALONE = 0.3  # seconds; less than this beside an overlap is too little to embed
 LEAST_ALONE_SHARE = 0.2  # of the speech; where less is left, all of it is embedded
 
@@ -102,7 +102,7 @@ class Overlap:
         probability = expit(log_odds)
         overlapped = SMOOTHING(np.clip(log_odds - threshold, -4, 4), FrameClock(STEP * clock.hop))
         # The doubtful moments of a long overlap would otherwise add up to a speaker.
-        overlapped |= uniform_filter1d(probability, LONG_OVERLAP) > expit(threshold - LONG_OVERLAP_LEEWAY)
+        overlapped |= uniform_filter1d(probability, LONG_OVERLAP) > LONG_OVERLAP_MEAN
         alone = _without(speech, np.repeat(overlapped, STEP)[: len(speech)], clock.frames(LEAST_ALONE))
         if spectrogram.hints is not None:
             alone |= speech & (spectrogram.hints != NOBODY)

@@ -11,7 +11,7 @@ AXES = np.eye(64)
 
 
 def speaker(recording, embedding, name=None):
-    return Appearance(str(recording), name or "SPEAKER_00", 30, embedding, is_recognised=bool(name))
+    return Appearance(str(recording), name or "SPEAKER_00", 30, embedding, is_known=bool(name))
 
 
 def labels(matcher, speakers, first_number=1):

@@ -197,6 +197,15 @@ def test_an_archive_grows_without_losing_labels_or_edits(archive, known, tmp_pat
     assert (out / "b.rttm").read_text() == edited
 
 
+def test_linked_labels_in_given_turns_are_kept_and_spread(archive):
+    first, second = (eigenturn.diarize(archive / f"{name}.wav") for name in "ac")
+    corrected = first.renamed({"SPEAKER_00": "PERSON_0001", "SPEAKER_01": "host"})
+    assert [own.speakers for own in eigenturn.link([second, corrected])] == [
+        ["PERSON_0002", "PERSON_0001"],
+        ["PERSON_0001", "host"],
+    ]
+
+
 def test_a_recording_whose_results_are_removed_is_forgotten(archive, tmp_path):
     out = tmp_path / "out"
     run("diarize", archive, "-o", out, "--link", "--jobs", 1)

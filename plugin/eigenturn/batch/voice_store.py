@@ -27,11 +27,11 @@ TABLES = f"""
     CREATE TABLE IF NOT EXISTS results (recording TEXT PRIMARY KEY, fingerprint TEXT, result BLOB);
     CREATE TABLE IF NOT EXISTS speakers (
         recording TEXT, position INTEGER, model TEXT, speaker TEXT, seconds REAL, embedding BLOB,
-        is_recognised INTEGER, number INTEGER, person TEXT, label TEXT, PRIMARY KEY (recording, position)
+        is_known INTEGER, number INTEGER, person TEXT, label TEXT, PRIMARY KEY (recording, position)
     );
 """
 APPEARANCES = """
-    SELECT recording, speaker, seconds, embedding, is_recognised, number FROM speakers WHERE model = ?
+    SELECT recording, speaker, seconds, embedding, is_known, number FROM speakers WHERE model = ?
 """
 
 
@@ -59,7 +59,7 @@ class VoiceStore:
             self._database.execute("DELETE FROM speakers WHERE recording = ?", (recording,))
             self._database.executemany(
                 "INSERT INTO speakers VALUES (:recording, :position, :model, :speaker, :seconds, :embedding, "
-                ":is_recognised, :number, NULL, NULL)",
+                ":is_known, :number, NULL, NULL)",
                 rows,
             )
 
@@ -84,7 +84,7 @@ class VoiceStore:
         """Only the speakers of the recordings that will be `rewritten` get new labels."""
         with self._database:
             self._database.executemany(
-                "UPDATE speakers SET number = ?, person = ?, label = coalesce(?, label) "
+                "UPDATE speakers SET number = coalesce(?, number), person = ?, label = coalesce(?, label) "
                 "WHERE recording = ? AND speaker = ?",
                 (
                     (

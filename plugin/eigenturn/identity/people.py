@@ -1,7 +1,8 @@
 """Giving each person of an archive one label."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,6 +15,8 @@ from eigenturn.numeric.arrays import Floats
 from eigenturn.result import Diarization, talk_time
 from eigenturn.turns import Seconds, is_numbered
 
+LINKED = re.compile(r"PERSON_\d+")
+
 
 @dataclass(frozen=True, slots=True)
 class Appearance:
@@ -23,12 +26,12 @@ class Appearance:
     speaker: str
     seconds: Seconds
     embedding: Floats | None  # unless they say too little
-    is_recognised: bool
+    is_known: bool  # by voice or from earlier linking, so that their label means one person everywhere
     number: int | None = None
 
     def label(self, person: "Person") -> str:
         """A name stays in the results, wherever it came from."""
-        return person.label if is_numbered(self.speaker) and not self.is_recognised else self.speaker
+        return person.label if is_numbered(self.speaker) and not self.is_known else self.speaker
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,7 @@ def appearances_in(result: Diarization, recording: str, model_identity: str) -> 
             speaker,
             round(seconds, 3),
             result.speaker_embeddings.get(speaker) if seconds >= LEAST_SPEECH else None,
-            speaker in result.recognised,
+            speaker in result.recognised or LINKED.fullmatch(speaker) is not None,
         )
         for speaker, seconds in talk_time(result.turns).items()
     ]
@@ -55,25 +58,23 @@ def appearances_in(result: Diarization, recording: str, model_identity: str) -> 
 
 def people_of(matcher: Matcher, appearances: Sequence[Appearance], first_number: int = 1) -> list[Person]:
     """One for each appearance. People keep their earlier numbers; the rest are numbered as they appear."""
-    firsts = _first_appearances(matcher, appearances)
+    known = {own.speaker for own in appearances if own.is_known}
+    firsts = _first_appearances(matcher, appearances, known)
     pairs = list(zip(firsts, appearances, strict=True))
-    people = {first: Person(own.speaker, None) for first, own in pairs if own.is_recognised}
-    names = {own.speaker for own in appearances}
+    people = {first: Person(own.speaker, None) for first, own in pairs if own.speaker in known}
     taken = set[int]()
     for (first, number), _ in Counter((first, own.number) for first, own in pairs).most_common():
-        if number and first not in people and number not in taken and _numbered(number).label not in names:
+        if number and first not in people and number not in taken and _numbered(number).label not in known:
             people[first] = _numbered(number)
             taken.add(number)
-    newcomers: Iterator[Person] = (
-        new for new in map(_numbered, count(first_number)) if new.label not in names
-    )
+    newcomers = (new for new in map(_numbered, count(first_number)) if new.label not in known)
     for first in firsts:
         if first not in people:
             people[first] = next(newcomers)
     return [people[first] for first in firsts]
 
 
-def _first_appearances(matcher: Matcher, appearances: Sequence[Appearance]) -> list[int]:
+def _first_appearances(matcher: Matcher, appearances: Sequence[Appearance], known: set[str]) -> list[int]:
     firsts = np.arange(len(appearances))
     compared = {index: own for index, own in enumerate(appearances) if own.embedding is not None}
     if compared:
@@ -82,7 +83,7 @@ def _first_appearances(matcher: Matcher, appearances: Sequence[Appearance]) -> l
             np.array([own.embedding for own in speakers]), np.array([own.seconds for own in speakers])
         )
         recordings = np.unique(np.array([own.recording for own in speakers], object), return_inverse=True)[1]
-        names = [own.speaker if own.is_recognised else None for own in speakers]
+        names = [own.speaker if own.speaker in known else None for own in speakers]
         firsts[indices] = indices[find_people(matcher, voiceprints, recordings, names)]
     return firsts.tolist()
 

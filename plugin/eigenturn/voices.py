@@ -12,6 +12,7 @@ import numpy as np
 
 from eigenturn.audio import open_audio
 from eigenturn.audio.media import files_below, passed_over
+from eigenturn.diarizers.diarizer import Diarizer
 from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.labels import one_line
@@ -22,6 +23,7 @@ from eigenturn.model import BUNDLED, Model, model_file
 from eigenturn.numeric.arrays import Floats
 from eigenturn.presets import load_diarizer
 from eigenturn.result import Diarization
+from eigenturn.stages import with_setting
 from eigenturn.supervectors.embedder import pool
 from eigenturn.turns import Seconds, SpeakerCount
 
@@ -85,11 +87,12 @@ def _weights(model: PathLike | None) -> Path:
 @lru_cache(maxsize=1)
 def _enrol(folder: Path, files: tuple[Path, ...], weights: Path, _changed: object) -> KnownVoices:
     matcher, identity = load_matcher(weights)
+    diarizer = with_setting(load_diarizer(model=weights), "method.calibration", None)  # nobody would read it
     takes = defaultdict(list)
     warnings = [note] if (note := passed_over(folder)) else []
     for file in files:
         try:
-            take = _main_voice(file, weights, matcher, identity)
+            take = _main_voice(file, diarizer, matcher, identity)
             takes[_name(file, folder)].append(take)
         except EigenturnError as error:
             warnings.append(f"{error}; it is not enrolled")
@@ -115,9 +118,9 @@ def _name(file: Path, folder: Path) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _main_voice(file: Path, weights: Path, matcher: Matcher, identity: str) -> Take:
+def _main_voice(file: Path, diarizer: Diarizer, matcher: Matcher, identity: str) -> Take:
     with open_audio(file) as audio:
-        result = load_diarizer(model=weights)(audio, file.stem, SpeakerCount())
+        result = diarizer(audio, file.stem, SpeakerCount())
     if not result.turns:
         raise EigenturnError(f"{file}: holds no speech")
     speakers = Speakers.of(result, identity, least=0)

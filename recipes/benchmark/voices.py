@@ -226,7 +226,7 @@ def added_time(options: argparse.Namespace, scratch: Path) -> None:
     for name in next(halves(sources)):
         (voices / f"{name}.wav").unlink()
     command = ("diarize", folder, "--jobs", 1)
-    times = [[run_command(*command, *more)[2] for more in ((), ("--voices", voices))] for _ in range(3)]
+    times = [[run_command(*command, *more)[2] for more in ((), ("--voices", voices))] for _ in range(5)]
     plain, named = np.median(times, axis=0)
     print(f"{plain:.2f} CPU seconds, and {named:.2f} with --voices: {named / plain - 1:+.1%}")
 

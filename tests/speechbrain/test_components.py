@@ -7,6 +7,7 @@ import torch
 from hyperpyyaml import load_hyperpyyaml
 from speechbrain.inference.speaker import SpeakerRecognition
 from speechbrain.utils.checkpoints import Checkpointer
+from speechbrain.utils.parameter_transfer import Pretrainer
 
 import eigenturn
 from eigenturn import EigenturnError
@@ -103,6 +104,16 @@ def test_beside_a_neural_model(halves):
     assert vectors.shape == (4, 1, ours.shape[2] + 8)
     torch.testing.assert_close(vectors[..., :-8], ours / 2)
     torch.testing.assert_close(vectors.norm(dim=-1), torch.ones(4, 1))
+
+
+def test_a_recipes_pretrainer_loads_the_neural_half(halves, tmp_path):
+    trained, fresh = load_hyperpyyaml(FUSED), load_hyperpyyaml(FUSED)["fused"].eval()
+    torch.save(trained["neural"].state_dict(), tmp_path / "embedding_model.ckpt")
+    assert not torch.allclose(fresh(halves), trained["fused"].eval()(halves))
+    pretrainer = Pretrainer(loadables={"embedding_model": fresh})
+    pretrainer.collect_files(str(tmp_path))
+    pretrainer.load_collected()
+    torch.testing.assert_close(fresh(halves), trained["fused"](halves))
 
 
 def test_the_encoder_shares_its_space_with_pyannotes_speaker_embeddings(demo, demo_turns):

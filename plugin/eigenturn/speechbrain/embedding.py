@@ -1,6 +1,7 @@
 """The trained extractor as the `embedding_model` of a SpeechBrain recipe."""
 
 import os
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -38,7 +39,8 @@ class SupervectorEmbedding(nn.Module):
 class FusedEmbedding(nn.Module):
     """Supervectors beside a neural `embedding_model`, which brings its own features. Takes waveforms.
 
-    `weight` is the supervectors' share of a cosine. The dimension is the sum of the two.
+    `weight` is the supervectors' share of a cosine. The dimension is the sum of the two. It loads the
+    neural model's checkpoint as well as its own, so a recipe's `pretrainer` stays as it is.
     """
 
     def __init__(
@@ -53,11 +55,9 @@ class FusedEmbedding(nn.Module):
         if not 0 <= weight <= 1:
             raise EigenturnError(f"the weight is {weight}; it must be from 0 to 1")
         self.supervectors, self.weight = SupervectorEmbedding(model), weight
-        self.compute_features, self.mean_var_norm, self.neural = (
-            compute_features,
-            mean_var_norm,
-            embedding_model,
-        )
+        self.compute_features, self.mean_var_norm = compute_features, mean_var_norm
+        self.neural = embedding_model
+        self.register_load_state_dict_pre_hook(_place_neural_state)  # type: ignore[no-untyped-call]
 
     def forward(self, wavs: Tensor, lengths: Tensor | None = None) -> Tensor:
         lengths = wavs.new_ones(len(wavs)) if lengths is None else lengths
@@ -65,3 +65,10 @@ class FusedEmbedding(nn.Module):
         return fuse(
             ours, self.neural(self.mean_var_norm(self.compute_features(wavs), lengths), lengths), self.weight
         )
+
+
+def _place_neural_state(fused: FusedEmbedding, state: dict[str, Any], prefix: str, *_: object) -> None:
+    given = [key.removeprefix(prefix) for key in state if key.startswith(prefix)]
+    if given and set(given) <= fused.neural.state_dict().keys():
+        neural = {f"{prefix}neural.{key}": state.pop(prefix + key) for key in given}
+        state.update(fused.state_dict(prefix=prefix) | neural)

@@ -20,7 +20,6 @@ from eigenturn.data.simulation import Conversation
 from eigenturn.data.speakers import find_speakers, has_references
 from eigenturn.data.voices import RATE, Voice
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
-from eigenturn.features import Spectrogram
 from eigenturn.formats import rttm
 from eigenturn.formats.files import write_atomically
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
@@ -29,12 +28,12 @@ from eigenturn.supervectors.trained import SpeakerModel
 from eigenturn.training.examples import SEGMENT, Example, Simulate, simulated_examples, simulator
 from eigenturn.training.recorded import Excerpts, Recordings, casts_by_recording
 from eigenturn.training.teacher import Teacher
+from eigenturn.training.validation import is_wideband
 
 CONVERSATIONS, VALID, LABELLED = "conversations", "valid", "model-labelled"
 VALID_STREAM = 99  # of seeds
 LEAST_RECORDINGS = 12  # to hold some out; of fewer, voices are held out
-BAND_SAMPLE = 100  # voices by which the data's band is judged
-LEAST_WIDE_SHARE = 0.2
+LEAST_WIDE_SHARE = 0.1
 
 
 def prepare(recipe: Recipe) -> None:
@@ -102,12 +101,9 @@ class TrainingData:
 
     @cached_property
     def wide_share(self) -> float:
-        """Of the voices, those that have more than the telephone band; 0 if too few to learn from."""
-        filterbank, found = self.hparams["filterbank"], []
-        for voice in self.trained_on[:: 1 + len(self.trained_on) // BAND_SAMPLE]:
-            power = filterbank.power(np.resize(voice.speech(), 10 * RATE).astype(np.float32), RATE)
-            found.append(Spectrogram(power, filterbank, 0).is_wideband(np.arange(len(power))))
-        return float(np.mean(found)) if np.mean(found) >= LEAST_WIDE_SHARE else 0
+        """Of the recordings, those that have more than the telephone band; 0 if too few to learn from."""
+        share = np.mean([is_wideband(item, self.hparams["filterbank"]) for item in self.valid])
+        return float(share) if share >= LEAST_WIDE_SHARE else 0
 
     @property
     def has_wide_band(self) -> bool:

@@ -137,7 +137,7 @@ class RecordedSpeakerBatches(SpeakerBatches):
         sounds = replace(sounds, stationary_noises=recordings.backgrounds or sounds.stationary_noises)
         sizes = (scenes, pairs_per_scene, max_warp, pitch_jitter)
         super().__init__(voices, sounds, filterbank, *sizes, moves=0, telephone=0)
-        self.wide *= recordings.wide_share
+        self.wide = min(self.wide, recordings.wide_share)
         self.noisy = noisy
         self.recording_of = np.repeat(np.arange(len(casts)), [len(cast) for cast in casts])
 

@@ -1,7 +1,7 @@
 """Judging a model, or a part of one in training, on recordings that it was not fitted on."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,7 +69,8 @@ class Validation:
 
         Neither needs a merge model, which is fitted only once the extractor is trained.
         """
-        trials, wrong, total = [], 0.0, 0.0
+        trials: dict[bool, list[Floats]] = {False: [], True: []}
+        wrong = total = 0.0
         most = min(ALL_SEGMENTS // len(self.items) + 2, MOST_SEGMENTS)
         for item, spectrogram in zip(self.items, self._spectrograms, strict=True):
             labels = spectrogram.clock.labels(item.reference or [], len(spectrogram.power))
@@ -82,10 +83,10 @@ class Validation:
             if speakers.encoder:
                 embeddings = embeddings.refined(speakers.encoder, spectrogram)
             truth = gapless(labels[segments.starts])
-            trials.append(_trials(embeddings, truth))
+            trials[embeddings.wide].append(_trials(embeddings, truth))
             wrong += _confused_seconds(embeddings, truth)
             total += float(embeddings.seconds.sum())
-        return {"EER": _equal_error_rate(trials), "DER": 100 * wrong / total if total else np.nan}
+        return {"EER": _equal_error_rate(trials.values()), "DER": 100 * wrong / total if total else np.nan}
 
     def of_detector(self, speech: SpeechModel) -> Rates:
         """The DER that the VAD would leave if no speaker were confused."""
@@ -120,6 +121,12 @@ def spectrogram_of(item: Item, filterbank: Filterbank) -> Spectrogram:
         return filterbank(audio)
 
 
+def is_wideband(item: Item, filterbank: Filterbank) -> bool:
+    spectrogram = spectrogram_of(item, filterbank)
+    speech = np.flatnonzero(spectrogram.clock.mask(item.speech, len(spectrogram.power)))
+    return len(speech) > 0 and spectrogram.is_wideband(speech)
+
+
 def is_surely_less(errors: Floats, others: Floats) -> bool:
     """By a paired t-test over the recordings."""
     gains = others - errors
@@ -144,12 +151,16 @@ def _trials(embeddings: SegmentEmbeddings, truth: Ints) -> Floats:
     return np.stack([speakers[first] == speakers[second], (centres @ centres.T)[first, second], weights])
 
 
-def _equal_error_rate(trials: list[Floats]) -> float:
-    same, cosines, weights = np.concatenate([np.zeros((3, 0)), *trials], axis=1)
-    if same.all() or not same.any():
-        return np.nan
-    accepted, found, _ = roc_curve(same, cosines, sample_weight=weights)
-    return 100 * float(np.maximum(accepted, 1 - found).min())
+def _equal_error_rate(bands: Iterable[list[Floats]]) -> float:
+    """Each band has an embedder of its own, and so a threshold."""
+    rates, sizes = [], []
+    for trials in bands:
+        same, cosines, weights = np.concatenate([np.zeros((3, 0)), *trials], axis=1)
+        if same.any() and not same.all():
+            accepted, found, _ = roc_curve(same, cosines, sample_weight=weights)
+            rates.append(np.maximum(accepted, 1 - found).min())
+            sizes.append(weights.sum())
+    return 100 * float(np.average(rates, weights=sizes)) if rates else np.nan
 
 
 def _confused_seconds(embeddings: SegmentEmbeddings, truth: Ints) -> float:

@@ -25,7 +25,8 @@ initial: !apply:eigenturn.model.load_model [!ref <initial_model>]
 filterbank: !ref <initial.filterbank>
 telephone: 1  # the share of scenes in the telephone band; 0.25 for wide-band recordings
 
-speaker_epochs: 4
+pull_back: 0.35  # the share of the way back to the initial weights that the extractor goes after training
+speaker_epochs: 3
 speaker_steps_per_epoch: 200
 speaker_learning_rate: 0.001
 speaker_weight_decay: 0.01
@@ -45,7 +46,7 @@ speaker_batches: !name:eigenturn.training.speaker_batches.SpeakerBatches
     telephone: !ref <telephone>
 
 encoder_epochs: !ref <speaker_epochs>
-encoder_steps_per_epoch: !ref <speaker_steps_per_epoch> * 2
+encoder_steps_per_epoch: !ref <speaker_steps_per_epoch> * 5 // 2
 encoder_learning_rate: !ref <speaker_learning_rate>
 encoder_weight_decay: !ref <speaker_weight_decay>
 encoder_precision: !ref <speaker_precision>
@@ -74,11 +75,11 @@ recorded_speaker_batches: !name:eigenturn.training.recorded.RecordedSpeakerBatch
     filterbank: !ref <filterbank>
     scenes: 4
     pairs_per_scene: 24
-    max_warp: 0.12
-    pitch_jitter: 0.05
-    noisy: 0.5
+    max_warp: 0.15
+    pitch_jitter: 0.07
+    noisy: 0.8
 recorded_encoder_batches: !ref <recorded_speaker_batches>
-recorded_detector_epochs: 3
+recorded_detector_epochs: 2
 recorded_detector_batches: !name:eigenturn.training.recorded.RecordedDetectorBatches
     filterbank: !ref <filterbank>
     batch_size: 24
@@ -94,7 +95,7 @@ fit_misses: null  # likewise
 fit_overlap: null  # likewise, with its overlap detector
 
 # Few conversations cannot fit these afresh, so only the slope and offset of their log odds change.
-count_conversations: 200
+count_conversations: 120
 clustering: !name:eigenturn.clustering.pruning.PruningClustering
 fit_redundancy: !name:eigenturn.training.redundancy.fit_redundancy
     clustering: !ref <clustering>

@@ -61,6 +61,7 @@ DEFAULTS = {
     "fit_misses": None,
     "valid_conversations": 100,
     "keep_only_gains": True,
+    "pull_back": 0,
     "recurring_speakers": False,
     "teacher": None,
     "teacher_hours": 6,

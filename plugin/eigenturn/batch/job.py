@@ -18,7 +18,7 @@ from eigenturn.errors import EigenturnError
 from eigenturn.formats.files import file_version
 from eigenturn.formats.writers import Format, render
 from eigenturn.identity.known import KnownVoices
-from eigenturn.model import BUNDLED, model_file
+from eigenturn.model import BUNDLED, hub_address, model_file
 from eigenturn.neural.embedding import embedding_version
 from eigenturn.presets import config_file, load_diarizer, preset_names
 from eigenturn.result import Confidence, Diarization
@@ -143,7 +143,7 @@ class Job:
 
     def absolute(self) -> "Job":
         """For workers, which may start in another folder."""
-        model = self.model and self.model.absolute()
+        model = self.model and (self.model if hub_address(self.model) else self.model.absolute())
         embedding = (
             os.path.abspath(self.embedding)
             if self.embedding and Path(self.embedding).exists()

@@ -22,7 +22,8 @@ Config = Annotated[
     str, typer.Option(metavar="PRESET_OR_YAML", help=f"{', '.join(preset_names())}, or a hyperpyyaml file.")
 ]
 ModelPath = Annotated[
-    Path | None, typer.Option(help="A trained model's file or folder, in place of the bundled one.")
+    Path | None,
+    typer.Option(help="A trained model's file, folder or hf://owner/name, in place of the bundled one."),
 ]
 Speech = Annotated[
     Path | None,

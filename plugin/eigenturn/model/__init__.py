@@ -18,6 +18,7 @@ from eigenturn.identity.matcher import Matcher
 from eigenturn.model import storage
 from eigenturn.model.migrations import FORMAT_VERSION, migrate
 from eigenturn.model.storage import Kind
+from eigenturn.neural import hub
 from eigenturn.numeric.arrays import Floats
 from eigenturn.numeric.convolution import Convolution, ResidualBlock
 from eigenturn.numeric.dense import Dense
@@ -167,6 +168,14 @@ def load_model(path: str | os.PathLike[str] | None) -> Model:
     return Model.load(BUNDLED if path is None else path)
 
 
+def hub_address(path: str | os.PathLike[str]) -> str | None:
+    """A `Path` keeps only one of the scheme's slashes."""
+    scheme, _, rest = Path(path).as_posix().partition("/")
+    return hub.SCHEME + rest if f"{scheme}//" == hub.SCHEME else None
+
+
 def model_file(path: str | os.PathLike[str]) -> Path:
-    """A model is named by its file, or by the folder that training wrote it to."""
+    """A model is named by its file, by the folder that training wrote it to, or as `hf://owner/name`."""
+    if address := hub_address(path):
+        return hub.download(address if address.endswith(".safetensors") else f"{address}/{FILE_NAME}")
     return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)

@@ -24,9 +24,7 @@ def download(source: str) -> Path:
     try:
         from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
     except ModuleNotFoundError as error:
-        raise EigenturnError(
-            "a neural embedding from the hub needs an extra; install eigenturn[onnx]"
-        ) from error
+        raise EigenturnError("a model from the hub needs an extra; install eigenturn[onnx]") from error
 
     repository, revision, file = address.group("repository", "revision", "file")
     fetch = partial(hf_hub_download, repository, file) if file else partial(snapshot_download, repository)
@@ -42,5 +40,5 @@ def download(source: str) -> Path:
         except errors.LocalEntryNotFoundError as error:
             raise EigenturnError(
                 f"{name}: the Hugging Face hub cannot be reached, or refuses it; "
-                "connect once, or name a local model as the embedding"
+                "connect once, or name a local model"
             ) from error

@@ -14,7 +14,8 @@ from eigenturn.api import diarize
 from eigenturn.audio import AudioSource, read_samples, uri_of
 from eigenturn.errors import EigenturnError
 from eigenturn.features import WIDE_RATE
-from eigenturn.model import BUNDLED, FILE_NAME
+from eigenturn.model import BUNDLED, FILE_NAME, hub_address
+from eigenturn.neural import hub
 from eigenturn.presets import HPARAMS
 from eigenturn.result import Diarization
 
@@ -48,6 +49,8 @@ class SupervectorEncoder(Pretrained):
         """
 
         def fetched(name: str) -> Path:
+            if address := hub_address(source):
+                return hub.download(f"{address}/{name}")
             return fetch(
                 name, os.fspath(source), savedir, None, local_strategy, fetch_config or FetchConfig()
             )

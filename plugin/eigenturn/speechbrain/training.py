@@ -1,6 +1,7 @@
 """A run of the train recipe: its stages, their validation, and what it leaves in the output folder."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
@@ -53,13 +54,14 @@ class Training:
             return initial
         if initial is not None and not hparams[f"{name}_epochs"]:
             return initial
-        draw = self.data.batches(name)
+        draw, start = self.data.batches(name), deepcopy(module)
 
         def exported(batches: int) -> Any:
             if not fits_wccn:
                 return module.export()
             rng = np.random.default_rng(hparams["seed"])
-            return self._spared(module.export(draw(rng) for _ in range(batches)), initial)
+            blend = _pulled_back(module, start, hparams["pull_back"])
+            return self._spared(blend.export(draw(rng) for _ in range(batches)), initial)
 
         quick = min(QUICK_WHITENING, hparams["whitening_batches"])
         validate = (lambda: judge(exported(quick))) if judge else dict
@@ -71,7 +73,7 @@ class Training:
         return part if self._keeps(name, after < before, measure, after, before) else initial
 
     def better_part(self, name: str, part: Part, **others: Any) -> Part:
-        """This part of a `Model` or the initial one, whichever does better beside the `others`."""
+        """The initial model's part in place of this one, unless it does surely better beside the `others`."""
         if self.initial is None or part is None or getattr(self.initial, name) is None:
             return part
         base, part = replace(self.initial, **others), self._spared(part, getattr(self.initial, name))
@@ -82,7 +84,8 @@ class Training:
             measure, errors = "mean miscalibration", [own.surprises() for own in scores]
         speech = max(sum(own.speech for own in scores[0].errors), 1)
         after, before = (100 * own.sum() / speech for own in errors)
-        return part if self._keeps(name, after < before, measure, after, before) else getattr(base, name)
+        keeps = self._keeps(name, is_surely_less(*errors), measure, after, before)
+        return part if keeps else getattr(base, name)
 
     def finish(self, model: Model) -> None:
         """Writes the model, or the initial one if the new one is not surely better."""
@@ -125,6 +128,15 @@ class Training:
 
     def _log(self, line: str) -> None:
         self.hparams["train_logger"].log_stats({"summary": line})
+
+
+@torch.no_grad()
+def _pulled_back(module: torch.nn.Module, start: torch.nn.Module, share: float) -> Any:
+    """Weights between the fine-tuned and the initial ones do better on new voices than either."""
+    blend = deepcopy(module)
+    for own, initial in zip(blend.parameters(), start.parameters(), strict=True):
+        own.lerp_(initial.to(own.device), share)
+    return blend
 
 
 def _described(scores: Scores) -> str:

@@ -40,7 +40,8 @@ def diarize(
         bool, typer.Option("--vectors", help="Put each speaker's voice vector in the JSON.")
     ] = False,
     max_expected_error: Annotated[
-        float | None, typer.Option(help="Reject recordings with a higher expected error, from 0 to 1.")
+        float | None,
+        typer.Option(help="Reject recordings with more expected error or missed speech, from 0 to 1."),
     ] = None,
     min_spectral_ratio: Annotated[
         float | None, typer.Option(help="Reject recordings with a lower spectral ratio.")

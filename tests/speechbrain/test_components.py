@@ -106,14 +106,14 @@ def test_beside_a_neural_model(halves):
     torch.testing.assert_close(vectors.norm(dim=-1), torch.ones(4, 1))
 
 
-def test_a_recipes_pretrainer_loads_the_neural_half(halves, tmp_path):
-    trained, fresh = load_hyperpyyaml(FUSED), load_hyperpyyaml(FUSED)["fused"].eval()
-    torch.save(trained["neural"].state_dict(), tmp_path / "embedding_model.ckpt")
-    assert not torch.allclose(fresh(halves), trained["fused"].eval()(halves))
+def test_a_recipes_pretrainer_loads_the_neural_half(tmp_path):
+    trained, fresh = load_hyperpyyaml(FUSED)["neural"], load_hyperpyyaml(FUSED)["fused"]
+    torch.save(trained.state_dict(), tmp_path / "embedding_model.ckpt")
+    assert not torch.equal(next(fresh.neural.parameters()), next(trained.parameters()))
     pretrainer = Pretrainer(loadables={"embedding_model": fresh})
     pretrainer.collect_files(str(tmp_path))
     pretrainer.load_collected()
-    torch.testing.assert_close(fresh(halves), trained["fused"](halves))
+    torch.testing.assert_close(fresh.neural.state_dict(), trained.state_dict(), atol=0, rtol=0)
 
 
 def test_the_encoder_shares_its_space_with_pyannotes_speaker_embeddings(demo, demo_turns):

@@ -39,6 +39,7 @@ class Clustered(NamedTuple):
     labels: Ints
     risk: float
     rivals: tuple[Partitions, ...]
+    is_escalated: bool = False  # whether a neural embedding had a say in them
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ LEAST_RISK = 3e-4
 MIN_SPLIT = 4  # segments
 AVERAGED = (
     *("merge_risk", "split_risk", "rivals_of_other_count", "log_risk", "margin", "speaker_fit", "log_snr"),
-    *("log_speaker_seconds", "log_speakers", "log_turn_rate", "wideband", "refined", "channel"),
+    *("log_speaker_seconds", "log_speakers", "log_turn_rate", "wideband", "refined", "channel", "escalated"),
 )
 
 
@@ -108,6 +108,7 @@ def _rivals(embeddings: SegmentEmbeddings, result: Clustered) -> Columns:
             result.labels
         ],
         "rivals_of_other_count": other_count,
+        "escalated": result.is_escalated,
     }
 
 

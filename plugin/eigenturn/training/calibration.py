@@ -24,16 +24,22 @@ from eigenturn.numeric.arrays import Bools, Ints, gapless, one_hot
 from eigenturn.numeric.feature_table import Classifier, FeatureTable
 from eigenturn.numeric.matching import partners
 from eigenturn.runtime import one_thread
+from eigenturn.stages import extended
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.training.examples import COLLAR, Example
 from eigenturn.training.regression import Rows, fit_rows
+from eigenturn.training.simulated_hybrid import SimulatedHybrid
 from eigenturn.turns import SpeakerCount, Turn
 
 ROWS_PER_RESULT = 30
 COUNT_PENALTY = 0.03  # as a share of the errors' penalty, whose rows come in groups that say much the same
 SECOND_ON_A_CHANNEL = 0.1  # how often a channel holds two people
 # The shares of the conversations that are also diarized so.
-GIVEN_COUNT, STREAMED, CHANNEL, JUDGED = 0.3, 0.12, 0.25, 0.5
+GIVEN_COUNT = 0.25
+STREAMED = 0.1
+CHANNEL = 0.2
+HYBRID = 0.45
+JUDGED = 0.5
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,9 @@ def own_cases(conversation: Conversation, diarizer: Diarizer, rng: Generator) ->
         plain = replace(method.speakers, encoder=None)
         streaming = replace(method, speakers=plain, clustering=method.clustering.quick())
         yield case(streaming.label(spectrogram, speech, SpeakerCount()).labels)
+    if rng.random() < HYBRID:
+        hybrid = extended(method, SimulatedHybrid, reference=conversation.turns, seed=rng.integers(2**32))
+        yield case(hybrid.label(spectrogram, speech, SpeakerCount()).labels)
     if rng.random() < CHANNEL:
         party = rng.permutation(people)[: 2 if rng.random() < SECOND_ON_A_CHANNEL else 1]
         if can_judge(own := speech & np.isin(speakers, party)):

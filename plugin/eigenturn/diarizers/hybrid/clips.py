@@ -6,8 +6,9 @@ import numpy as np
 
 from eigenturn.diarizers.hybrid.evidence import KNOWN, Evidence
 from eigenturn.features import Samples
-from eigenturn.neural.network import Network, failures, read_speech
-from eigenturn.neural.scale import CLIP, CLIP_SAMPLES, IDEAL, measure_scale
+from eigenturn.neural.embedding import EmbeddingSource, load_embedding
+from eigenturn.neural.network import failures, read_speech
+from eigenturn.neural.scale import CLIP, CLIP_SAMPLES, IDEAL, Scale, measure_scale
 from eigenturn.numeric.arrays import Floats, Ints, one_hot
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import Seconds
@@ -20,11 +21,15 @@ class Clips:
     """Those embedded so far, each as the numbers of its segments. `left` is how many more may be."""
 
     def __init__(
-        self, embeddings: SegmentEmbeddings, samples: Sequence[Samples], network: Network, budget: Seconds
+        self,
+        embeddings: SegmentEmbeddings,
+        samples: Sequence[Samples],
+        source: EmbeddingSource | None,
+        budget: Seconds,
     ) -> None:
         self._embeddings = embeddings
         self._samples = samples
-        self._network = network
+        self._source = source
         self._scale = IDEAL  # measuring it takes time, so that waits for the first clip
         self._vectors: list[Floats] = []
         self.segments: list[Ints] = []
@@ -35,7 +40,7 @@ class Clips:
 
     def add(self, clips: Sequence[Ints]) -> None:
         """Adds none, now or later, if the embedding is of no use."""
-        self._scale = measure_scale(self._network)
+        self._scale = self._measure()
         if self._scale.separation <= KNOWN:
             self.left = 0
             return
@@ -61,11 +66,16 @@ class Clips:
         failure = failures(self._vectors)
         return (f"{failure}; supervectors alone were used there",) if failure else ()
 
+    def _measure(self) -> Scale:
+        return measure_scale(load_embedding(self._source))
+
     def _embed(self, clips: Sequence[Ints]) -> Floats:
         segments, clock = self._embeddings.segments, self._embeddings.clock
         regions = clock.hop * np.stack([segments.starts, segments.starts + segments.lengths], axis=1)
         speech = [read_speech(self._samples, regions[clip].tolist()) for clip in clips]
-        return self._network.embed(np.stack([np.resize(samples, CLIP_SAMPLES) for samples in speech]))
+        return load_embedding(self._source).embed(
+            np.stack([np.resize(samples, CLIP_SAMPLES) for samples in speech])
+        )
 
 
 def pack(segments: Ints, seconds: Floats) -> list[Ints]:

@@ -56,7 +56,7 @@ class HybridMethod(TrainedMethod):
         spectrogram = of_one_bandwidth(spectrogram, speech)
         embeddings, clustered = self.cluster(spectrogram, speech, count)
         budget = self._budget(embeddings, clustered, count, spectrogram.duration)
-        clips = Clips(embeddings, spectrogram.samples, load_embedding(self.embedding), budget)
+        clips = self.clips(embeddings, spectrogram, budget)
         if clips.left and count.most != 1:
             clustered = self._recluster(embeddings, clustered, with_names(count, embeddings.hints), clips)
         labels = clustered.labels
@@ -64,6 +64,9 @@ class HybridMethod(TrainedMethod):
         frame_labels = self.resegment(spectrogram, embeddings, labels, cosines)
         result = labelling(embeddings, frame_labels, self.assess(embeddings, clustered, count))
         return replace(result, neural_seconds=round(len(clips) * CLIP, 2), warnings=clips.warnings())
+
+    def clips(self, embeddings: SegmentEmbeddings, spectrogram: Spectrogram, budget: Seconds) -> Clips:
+        return Clips(embeddings, spectrogram.samples, self.embedding, budget)
 
     def recheck(
         self, spectrogram: Spectrogram, speech: Bools, count: SpeakerCount, caution: float
@@ -83,9 +86,8 @@ class HybridMethod(TrainedMethod):
             return clustered
         rivals = tree.rivals(count)
         labels, risk = rivals.least_risk(embeddings.seconds)
-        return Clustered(
-            reassign_among_present(self.clustering, embeddings, labels, count.least), risk, (rivals,)
-        )
+        labels = reassign_among_present(self.clustering, embeddings, labels, count.least)
+        return Clustered(labels, risk, (rivals,), is_escalated=True)
 
     def _budget(
         self, embeddings: SegmentEmbeddings, clustered: Clustered, count: SpeakerCount, duration: Seconds

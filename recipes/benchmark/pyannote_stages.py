@@ -20,13 +20,11 @@ from typing import Any
 
 import numpy as np
 import torch
-import yaml
 
 from eigenturn.audio import read_samples
 from eigenturn.data.datasets import Item, referenced_items
 from eigenturn.evaluation.scoring import DerComponents
 from eigenturn.features import Analyser
-from eigenturn.presets import HPARAMS
 from eigenturn.runtime import switch_off_telemetry
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 
@@ -41,21 +39,24 @@ def builders(models: Path, campplus: str) -> dict[str, Callable[[], Any]]:
     from pyannote.audio import Model, pipelines
 
     from eigenturn import pyannote as ours
-    from eigenturn.pyannote.choices import tuned
     from eigenturn.pyannote.speaker_diarization import NoPlda
 
     segmentation = Model.from_pretrained(models / "segmentation.bin")
     subclass = partial(ours.SpeakerDiarization, segmentation=segmentation)
-    exported = yaml.safe_load((HPARAMS / "pyannote/supervector_embedding.yaml").read_text())["params"]
 
-    def stock(
-        embedding: Any = campplus, name: str = "AgglomerativeClustering", clustering: Any = None
-    ) -> Any:
-        options = {"embedding_exclude_overlap": True, "embedding_batch_size": 32, "plda": NoPlda()}
+    def stock(embedding: Any = campplus, clustering: Any = None) -> Any:
         pipeline = pipelines.SpeakerDiarization(
-            False, segmentation, 0.1, embedding, clustering=name, **options
+            segmentation=segmentation,
+            segmentation_batch_size=32,
+            embedding=embedding,
+            embedding_exclude_overlap=True,
+            embedding_batch_size=32,
+            plda=NoPlda(),
+            clustering="AgglomerativeClustering",
         )
-        pipeline.instantiate({"segmentation": exported["segmentation"], "clustering": tuned(name, "neural")})
+        pipeline.instantiate(
+            subclass(embedding=embedding, clustering=pipeline.klustering).default_parameters()
+        )
         if clustering:
             pipeline.clustering = clustering()
         return pipeline
@@ -69,8 +70,8 @@ def builders(models: Path, campplus: str) -> dict[str, Callable[[], Any]]:
         "supervectors-spectral": partial(subclass, clustering="SpectralClustering"),
         "supervectors-pca": partial(subclass, clustering="PCAClustering"),
         "gate-hybrid": partial(ours.ConfidenceGate, fallback="hybrid", embedding=campplus),
-        "supervector-embedding": lambda: stock(ours.SupervectorEmbedding()).instantiate(exported),
-        "oracle": partial(stock, name="OracleClustering"),
+        "supervector-embedding": partial(stock, ours.SupervectorEmbedding()),
+        "oracle": partial(stock, clustering=pipelines.clustering.OracleClustering),
         "stock": stock,
         "stock-learnt": partial(stock, clustering=ours.LearntClustering),
         "stock-spectral": partial(stock, clustering=ours.SpectralClustering),

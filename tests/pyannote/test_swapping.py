@@ -105,6 +105,25 @@ def test_a_tuned_clustering_writes_a_preset_that_an_export_takes(segmentation, d
     assert len(pipeline(in_memory(demo[:192000])).speaker_diarization.labels()) == 1
 
 
+@pytest.mark.parametrize(("clustering", "name"), [("Spectral", "same_voice"), ("Agglomerative", "threshold")])
+def test_thresholds_follow_the_scale_of_an_embeddings_cosines(clustering, name, segmentation):
+    class Shifted(SupervectorEmbedding):
+        """A shared direction of the same length halves every cosine distance."""
+
+        def forward(self, waveforms, weights=None):
+            return torch.nn.functional.pad(super().forward(waveforms, weights), (0, 1), value=1)
+
+    options = {"segmentation": str(segmentation), "clustering": f"{clustering}Clustering"}
+    plain, shifted = (
+        getattr(SpeakerDiarization(embedding=model(), **options).clustering, name)
+        for model in (SupervectorEmbedding, Shifted)
+    )
+    if name == "threshold":
+        assert shifted == pytest.approx(plain / 2, abs=0.01)
+    else:
+        assert 1 - shifted < (1 - plain) / 2 + 0.01
+
+
 def test_a_ubm_trained_on_the_recording(segmentation, demo_turns):
     pipeline = SpeakerDiarization(segmentation=str(segmentation), segmentation_step=0.25, ubm="recording")
     assert error(demo_turns, pipeline(DEMO)) < 5

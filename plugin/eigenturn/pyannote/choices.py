@@ -1,4 +1,4 @@
-"""Which embeddings go with which clusterings in `SpeakerDiarization`, and at what parameters."""
+"""Which embeddings go with which clusterings in `SpeakerDiarization`."""
 
 from typing import Any
 
@@ -12,14 +12,6 @@ COSINE_CLUSTERINGS = {"SpectralClustering": SpectralClustering, "PCAClustering":
 VBX = "VBxClustering"
 LEARNT = "LearntClustering"
 UBMS = ("trained", "recording")
-SUPERVECTOR_WEIGHT = 0.3
-TUNED = {
-    "trained": {"same_voice": 0.82, "neighbours": 0.08, "threshold": 0.37},
-    "recording": {"same_voice": 0.0, "neighbours": 0.2, "threshold": 1.1},
-    "neural": {"same_voice": 0.58, "neighbours": 0.04, "threshold": 0.45},
-    "fused": {"same_voice": 0.62, "neighbours": 0.04, "threshold": 0.4},
-}
-"""For each kind of embedding: spectral clustering's parameters, and agglomerative clustering's threshold."""
 VBX_MEND = (
     "the PLDA of VBxClustering does not fit this embedding; "
     "set `clustering: SpectralClustering`, and remove `clustering` from the top-level params"
@@ -49,12 +41,3 @@ def clustering_name(name: str | None, plda: Any, kind: str, ubm: str) -> str:
     if name == VBX and kind != "neural":
         raise EigenturnError(VBX_MEND)
     return name
-
-
-def tuned(clustering: str, kind: str) -> dict[str, Any]:
-    values = TUNED["trained" if kind == "model" else kind]
-    if clustering == "SpectralClustering":
-        return {name: values[name] for name in ("same_voice", "neighbours")}
-    if clustering == "AgglomerativeClustering":
-        return {"method": "average", "min_cluster_size": 4, "threshold": values["threshold"]}
-    return {}

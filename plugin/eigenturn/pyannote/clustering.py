@@ -15,6 +15,7 @@ from eigenturn.pyannote.chunks import on_our_frames
 from eigenturn.pyannote.files import ConfigPath, File, open_file
 from eigenturn.pyannote.pipeline import speaker_count
 from eigenturn.pyannote.preset import TunablePreset
+from eigenturn.pyannote.thresholds import CHUNK_NEIGHBOURS
 from eigenturn.runtime import one_thread
 
 COSINE_WEIGHT = 0.5  # beside a share of frames
@@ -101,8 +102,7 @@ class SpectralClustering(CosineClustering):
         self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, float]:
-        # Many neighbours, because chunks overlap, so the nearest are all but copies.
-        return {"same_voice": methods.NEURAL_SAME_VOICE, "neighbours": 0.2}
+        return {"same_voice": methods.NEURAL_SAME_VOICE, "neighbours": CHUNK_NEIGHBOURS}
 
     def method(self) -> methods.SpectralClustering:
         return methods.SpectralClustering(self.same_voice, self.neighbours)

@@ -13,6 +13,8 @@ from eigenturn.model import FILE_NAME, load_model, model_file
 from eigenturn.presets import HPARAMS, config_file, load_diarizer, preset_names
 from eigenturn.pyannote.checkpoints import checkpoint_bytes
 from eigenturn.pyannote.embedding import SupervectorEmbedding
+from eigenturn.pyannote.neural import network_of
+from eigenturn.pyannote.thresholds import suited
 
 CONFIG, CHECKPOINT, PRESET = "config.yaml", "pytorch_model.bin", "preset.yaml"
 MODELS = ("segmentation", "embedding", "plda")  # the stock pipeline's arguments that name files
@@ -43,7 +45,9 @@ def pipeline_files(
         if preset not in preset_names():
             files[Path(PRESET)], params["config"] = config_file(preset).read_bytes(), f"$model/{PRESET}"
     if "plda" in params:
-        files |= _stock_parts(model)
+        embedding = SupervectorEmbedding(model)
+        files |= _stock_parts(embedding)
+        config["params"]["clustering"] = suited(params["clustering"], network_of(embedding))
     elif model is not None:
         load_model(model)
         files[Path(FILE_NAME)], params["model"] = model_file(model).read_bytes(), f"$model/{FILE_NAME}"
@@ -123,9 +127,8 @@ def _named_files(params: Any, folder: Path) -> Files:
         return {path.relative_to(folder): path.read_bytes() for path in found}
 
 
-def _stock_parts(model: Path | None) -> Files:
+def _stock_parts(embedding: SupervectorEmbedding) -> Files:
     """Our checkpoint, and a PLDA that changes nothing, because the stock pipeline insists on one."""
-    embedding = SupervectorEmbedding(model)
     zeros, identity = np.zeros(embedding.dimension), np.eye(embedding.dimension)
     return {
         Path("embedding", CHECKPOINT): checkpoint_bytes(embedding),

@@ -1,15 +1,19 @@
 """A pipeline's own neural embedding, as our methods use one."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from pyannote.audio import Model
+from pyannote.audio.pipelines.speaker_verification import PretrainedSpeakerEmbedding
 
 from eigenturn.audio import read_samples
 from eigenturn.features import WIDE_RATE, Samples
-from eigenturn.neural.embedding import Embedding, embed_stretch
-from eigenturn.numeric.arrays import Floats
+from eigenturn.neural.embedding import embed_stretch
+from eigenturn.neural.network import Network
+from eigenturn.numeric.arrays import Floats, fuse
 from eigenturn.result import Diarization
 
 # What a speaker's vector is made of.
@@ -17,19 +21,29 @@ MOST_TURNS = 5
 LONGEST_TURN = 6  # seconds
 
 
-def embed_with(theirs: Any, samples: Floats) -> Floats:
-    """`theirs` is what pyannote's `PretrainedSpeakerEmbedding` gives. It runs on its own device."""
-    return theirs(torch.from_numpy(read_samples(samples, theirs.sample_rate, WIDE_RATE))[None, None])[0]
+def network_of(embedding: Any) -> Network:
+    """From a pyannote `Model`, or what `PretrainedSpeakerEmbedding` gives. It runs on its own device."""
+    if isinstance(embedding, Model):
+        embedding = PretrainedSpeakerEmbedding(embedding)
+    return Network(partial(_forward, embedding))
 
 
-def neural_vectors(
-    embedding: Embedding, samples: Sequence[Samples], result: Diarization
-) -> dict[str, Floats]:
+def fused(supervectors: Model, neural: Network, weight: float) -> Network:
+    ours = network_of(supervectors)
+    return Network(lambda stretches: fuse(ours.forward(stretches), neural.forward(stretches), weight))
+
+
+def _forward(embedding: Any, stretches: Floats) -> Floats:
+    resampled = [read_samples(samples, embedding.sample_rate, WIDE_RATE) for samples in stretches]
+    return embedding(torch.from_numpy(np.array(resampled))[:, None])
+
+
+def neural_vectors(network: Network, samples: Sequence[Samples], result: Diarization) -> dict[str, Floats]:
     """For each speaker, the mean over their longest turns."""
     vectors = {}
     for speaker in result.speakers:
         turns = sorted((turn for turn in result.turns if turn.speaker == speaker), key=lambda x: -x.duration)
         regions = [(turn.start, min(turn.end, turn.start + LONGEST_TURN)) for turn in turns[:MOST_TURNS]]
-        embedded = [embed_stretch(embedding, samples, start, end) for start, end in regions]
+        embedded = [embed_stretch(network, samples, start, end) for start, end in regions]
         vectors[speaker] = np.average(embedded, axis=0, weights=[end - start for start, end in regions])
     return vectors

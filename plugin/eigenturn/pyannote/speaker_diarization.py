@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self, cast
 from warnings import warn
 
@@ -26,12 +25,10 @@ from eigenturn.numeric.arrays import Floats, fuse
 from eigenturn.pyannote.choices import (
     COSINE_CLUSTERINGS,
     LEARNT,
-    SUPERVECTOR_WEIGHT,
     VBX,
     VBX_MEND,
     clustering_name,
     embedding_kind,
-    tuned,
 )
 from eigenturn.pyannote.chunks import by_frame, chunk_supervectors, discrete, on_our_frames
 from eigenturn.pyannote.clustering import (
@@ -40,14 +37,16 @@ from eigenturn.pyannote.clustering import (
 )
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.files import ConfigPath, DecodedFile, File, open_file, resolved
-from eigenturn.pyannote.neural import embed_with, neural_vectors
+from eigenturn.pyannote.neural import fused, network_of, neural_vectors
 from eigenturn.pyannote.output import ConfidentOutput, speaker_embeddings
 from eigenturn.pyannote.pipeline import DiarizationPipeline, Hook, count_options
+from eigenturn.pyannote.thresholds import suited
 from eigenturn.runtime import one_thread
 from eigenturn.stages import extended
 from eigenturn.turns import SpeakerCount
 
 STOCK = {"checkpoint": "pyannote/speaker-diarization-community-1"}  # pyannote 4.0 takes no None for it
+SUPERVECTOR_WEIGHT = 0.3
 SPECTRAL_PARAMETERS = ("same_voice", "neighbours", "supervector_weight")
 
 
@@ -115,7 +114,11 @@ class SpeakerDiarization(DiarizationPipeline, pipelines.SpeakerDiarization):
         )
         self.kind, self.ubm, self.clustering_name = kind, ubm, clustering
         self.diarizer, self.trained = learnt.diarizer, learnt.trained
-        self._neural = partial(embed_with, getattr(self, "_embedding", None))  # oracle clustering has none
+        self._neural = network_of(getattr(self, "_embedding", None))  # oracle clustering has none
+        compared = self._neural
+        if fuse:
+            compared = fused(SupervectorEmbedding(weights), self._neural, SUPERVECTOR_WEIGHT)
+        self._suited = suited(clustering, None if kind == "recording" else compared, ubm == "recording")
         if not is_stock:
             self.clustering = learnt if clustering == LEARNT else COSINE_CLUSTERINGS[clustering]()
         if clustering == VBX:
@@ -125,14 +128,11 @@ class SpeakerDiarization(DiarizationPipeline, pipelines.SpeakerDiarization):
         self.instantiate(self.default_parameters())
 
     def default_parameters(self) -> dict[str, Any]:
-        stock = super().default_parameters()
+        stock, parameters = super().default_parameters(), self.parameters()
         if isinstance(self.clustering, LearntClustering):
             clustering = self.clustering.default_parameters()
-        elif self.clustering_name == VBX:
-            clustering = stock["clustering"]
         else:
-            clustering = tuned(self.clustering_name, self.kind)
-        parameters = self.parameters()
+            clustering = stock["clustering"] if self.clustering_name == VBX else dict(self._suited)
         threshold = {"threshold": 0.5} if "threshold" in parameters["segmentation"] else {}
         fusion = {"supervector_weight": SUPERVECTOR_WEIGHT} if "supervector_weight" in parameters else {}
         return {"segmentation": stock["segmentation"] | threshold, "clustering": clustering, **fusion}

@@ -2,13 +2,18 @@ PYTHON ?= python3
 export PYANNOTE_METRICS_ENABLED = false
 export ORT_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest-pyannote lint
 
 demo: .venv-demo/installed
 	.venv-demo/bin/eigenturn diarize recipes/demo/synthetic_conversation.opus
 
 test: .venv/installed
 	.venv/bin/pytest
+
+# 4.0 has no tracer for the telemetry test to replace, and other options for `pyannote-audio optimize`.
+test-oldest-pyannote: .venv/installed
+	.venv/bin/pip install --quiet --no-deps --upgrade --target .venv/oldest pyannote.audio==4.0.3
+	PYTHONPATH=.venv/oldest .venv/bin/pytest tests/pyannote -k "not telemetry and not own_commands"
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def measure(item: Item, diarizer: Diarizer, segmentation: Segmentation | None) -
     if segmentation:
         found["peer"] = voted_overlap(*segmentation(item.path), clock, n_frames)
 
-    totals = {"speech": np.sum(said > 0), "overlap": np.sum(said > 1)}
+    totals: dict[str, Any] = {"speech": np.sum(said > 0), "overlap": np.sum(said > 1)}
     for name, own in (("without", replace(diarizer, overlap=OverlapHandling())), ("with", diarizer)):
         began = time.process_time()
         with open_audio(item.path) as audio:

@@ -168,7 +168,7 @@ def main() -> None:
     if not if_main_process():
         return
     cepstral = training.better_part("cepstral", cepstral)
-    overlap = OverlapModel(network) if network else initial and initial.overlap
+    overlap = OverlapModel(network) if network else getattr(initial, "overlap", None)
     speech = with_misses(training, speech)
     merges = fit_merges(training, speech, speakers, overlap)
     filterbank, method = hparams["filterbank"], TrainedMethod(speakers, hparams["clustering"](merges))

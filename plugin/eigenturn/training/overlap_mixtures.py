@@ -58,9 +58,9 @@ def overlap_clips(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterban
         spectrum = replace(filterbank, hop=hop / NARROW_RATE).spectrum(samples, NARROW_RATE)
         power = spectrum @ any_of(lines, rng)
         if rng.random() < 0.25:  # automatic gain control
-            power *= (moving_mean(power.sum(1, keepdims=True), rng.integers(1, 8)) + TINY) ** -rng.uniform(
-                0.2, 0.7
-            )
+            power *= (
+                moving_mean(power.sum(1, keepdims=True), int(rng.integers(1, 8))) + TINY
+            ) ** -rng.uniform(0.2, 0.7)
         clips[index, :, :-1] = torch.from_numpy(relative_log_power(power, filterbank.narrow_bands))
         clips[index, :, -1] = torch.from_numpy(talkers[window // 2 :: hop][:n_frames])
     return clips
@@ -142,15 +142,15 @@ def _talk(utterances: Sequence[_Utterance], length: int, rng: Generator) -> tupl
         return utterances[int(rng.uniform(shortest, longest) * len(utterances))]
 
     eagerness = rng.choice([0, 0.4, 0.8])
-    now = -rng.integers(NARROW_RATE)
+    now = -int(rng.integers(NARROW_RATE))
     while now < len(samples):
         turn, level = pick(0 if rng.random() < 0.3 else 0.6, 1), rng.normal(0, LEVEL_SPREAD)
         add(turn, now, level)
         for _ in range(rng.poisson(eagerness * turn.length / NARROW_RATE / 3)):
             if (reply := pick(0, 0.85)) is not turn:
-                add(reply, now + rng.integers(turn.length), level + rng.normal(-3, LEVEL_SPREAD))
+                add(reply, now + int(rng.integers(turn.length)), level + rng.normal(-3, LEVEL_SPREAD))
         if rng.random() < 0.3:  # too faint to count, but it brings a second recording's background
-            add(pick(0, 1), now + rng.integers(turn.length), level - rng.uniform(24, 36), counts=False)
+            add(pick(0, 1), now + int(rng.integers(turn.length)), level - rng.uniform(24, 36), counts=False)
         gap = -rng.exponential(0.6) if rng.random() < eagerness else rng.exponential(0.3)
         now += max(turn.length + round(gap * NARROW_RATE), turn.length // 2)
     return samples, talkers

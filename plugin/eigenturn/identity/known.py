@@ -28,7 +28,7 @@ class KnownVoices:
 
     def name(self, result: Diarization, wanted: SpeakerCount) -> Diarization:
         """Names from elsewhere stay. A stranger keeps their number, unless someone is enrolled by it."""
-        matches = self._matches(result, spare=len(result.speakers) - wanted.least)
+        matches = self._matches(result, spare=max(len(result.speakers) - wanted.least, 0))
         names = {label: name for label, (name, _) in matches.items()}
         taken = {*self.names, *result.speakers}
         free = (label for label in map(speaker_name, count()) if label not in taken)
@@ -45,24 +45,24 @@ class KnownVoices:
             return {}
         nearest, log_odds = self._nearest(speakers)
         same = speakers.are_one_person(self.matcher, result)
-        matches = {}
+        given = {label for label in result.speakers if not is_numbered(label)}
+        labels, matches = speakers.labels, {}
         for person in np.unique(nearest[log_odds > LEAST_LOG_ODDS]):
-            best, *others = sorted(np.flatnonzero(nearest == person), key=lambda index: -log_odds[index])
-            if any(
-                not same[best, other] and log_odds[best] - log_odds[other] < LEAST_LOG_ODDS
-                for other in others
-            ):
-                continue
             name = self.names[person]
-            if name in result.speakers and not is_numbered(name):  # the user has said who that is
-                match = [index for index in (best, *others) if speakers.labels[index] == name]
-            else:
-                parts = [other for other in others if same[best, other] and log_odds[other] > LEAST_LOG_ODDS]
-                match = [index for index in (best, *parts) if is_numbered(speakers.labels[index])]
-                match = match[: 1 + max(spare, 0)] if best in match else []
-                spare -= len(match[1:])
-            for index in match:
-                matches[speakers.labels[index]] = (name, round(float(expit(log_odds[index])), 4))
+            best, *others = sorted(np.flatnonzero(nearest == person), key=lambda index: -log_odds[index])
+            rivals = [log_odds[other] for other in others if not same[best, other]]
+            is_tied = log_odds[best] - max(rivals, default=-np.inf) < LEAST_LOG_ODDS
+            contradicts_user = labels[best] != name and (labels[best] in given or name in given)
+            if is_tied or contradicts_user:
+                continue
+            parts = [
+                other
+                for other in others
+                if same[best, other] and log_odds[other] > LEAST_LOG_ODDS and labels[other] not in given
+            ][:spare]
+            spare -= len(parts)
+            for index in (best, *parts):
+                matches[labels[index]] = (name, round(float(expit(log_odds[index])), 4))
         return matches
 
     def _nearest(self, speakers: Speakers) -> tuple[Ints, Floats]:

@@ -5,7 +5,7 @@ import pytest
 
 from eigenturn.diarizers.hybrid.clips import pack
 from eigenturn.diarizers.hybrid.evidence import Evidence
-from eigenturn.diarizers.hybrid.merges import MergeTree
+from eigenturn.diarizers.hybrid.merges import LEAN, MergeTree
 from eigenturn.diarizers.hybrid.subclusters import Subclusters
 from eigenturn.turns import SpeakerCount
 
@@ -62,12 +62,12 @@ def test_clips_overrule_the_merge_model_both_ways():
 
 
 def test_the_stake_of_a_merge_is_its_lesser_side():
-    tree = tree_of([[0, 3, -5], [3, 0, -5], [-5, -5, 0]], [100, 40, 10])
+    tree = tree_of(np.array([[0, 3, -5], [3, 0, -5], [-5, -5, 0]]) - LEAN, [100, 40, 10])
     np.testing.assert_allclose(tree.expected_errors(SpeakerCount()), [40 * 0.0474, 10 * 0.0067], rtol=0.01)
 
 
 def test_with_a_count_only_the_order_of_the_merges_is_in_doubt():
-    clear = tree_of([[0, 0, -6], [0, 0, -6], [-6, -6, 0]], [20, 20, 20])
+    clear = tree_of(np.array([[0, 0, -6], [0, 0, -6], [-6, -6, 0]]) - LEAN, [20, 20, 20])
     assert clear.expected_errors(SpeakerCount())[0] == pytest.approx(10)
     assert clear.expected_errors(SpeakerCount(2, 2)).max() < 0.1
     assert not clear.expected_errors(SpeakerCount(3, 3)).any()

@@ -14,7 +14,8 @@ REFERENCE_PAIRS = 3  # the pairs of clusters that the scale counts for, beside t
 EM_STEPS = 2
 EVEN = 0.4  # of the way from two voices to one; clusters of one voice differ more than clips of a cluster
 LONE_CLIP = 0.1  # by how much less a single clip need come, since it is more often untypical
-KNOWN = 4.0  # of an embedding's separation, what the supervectors have said already
+SUPERVECTORS = 6.0  # the separation of our own embeddings, on simulated conversations
+KNOWN = 4.0  # the part of that which another embedding only repeats
 REPEATED = 0.3  # the share of a score's variance that further clips of the same clusters repeat
 UNLIKE_ONESELF = -2.0  # the log probability that a clip of one's own scores as a stranger's, as laughter does
 
@@ -57,15 +58,22 @@ class Evidence:
 
         Their mean score is Gaussian about `same` or `different`, unless a speaker is unlike themselves.
         """
-        first, second = firsts.sum(1)[:, None], seconds.sum(1)
-        pairs = first * second
-        clips = np.where(pairs > 0, 2 * pairs / np.maximum(first + second, 1), 1)  # the harmonic mean
+        pairs, clips = _sizes(firsts, seconds)
         means = firsts @ self.scores @ seconds.T / np.maximum(pairs, 1)
-        precision = self.separation / (REPEATED + (1 - REPEATED) / clips)
         even = self.different + (EVEN - LONE_CLIP / clips) * self._gap
-        gaussian = precision * self._gap * (means - even)
+        gaussian = self._precision(clips) * self._gap * (means - even)
         unlike = UNLIKE_ONESELF * np.sqrt(clips)
         return np.where(pairs > 0, np.logaddexp(unlike, gaussian + np.log1p(-np.exp(unlike))), 0)
+
+    def log_odds(self, prior: Floats, firsts: Floats, seconds: Floats) -> Floats:
+        """The supervectors' `prior` with the `log_ratios`.
+
+        A change of place or mood misleads supervectors into telling a speaker from themselves. So where they
+        say two, they keep only their share of the two kinds' separation.
+        """
+        pairs, clips = _sizes(firsts, seconds)
+        share = SUPERVECTORS / (SUPERVECTORS + self._gap**2 * self._precision(clips))
+        return np.where((prior < 0) & (pairs > 0), share * prior, prior) + self.log_ratios(firsts, seconds)
 
     @property
     def settles(self) -> float:
@@ -75,3 +83,13 @@ class Evidence:
     @property
     def _gap(self) -> float:
         return max(self.same - self.different, 0)
+
+    def _precision(self, clips: Floats) -> Floats:
+        return self.separation / (REPEATED + (1 - REPEATED) / clips)
+
+
+def _sizes(firsts: Floats, seconds: Floats) -> tuple[Floats, Floats]:
+    """The pairs of clips between two sets, and the harmonic mean of the sets' sizes, or 1 if one is empty."""
+    first, second = firsts.sum(1)[:, None], seconds.sum(1)
+    pairs = first * second
+    return pairs, np.maximum(2 * pairs / np.maximum(first + second, 1), 1)

@@ -17,6 +17,7 @@ from eigenturn.numeric.arrays import Floats, Ints
 from eigenturn.supervectors.segment_embeddings import SegmentEmbeddings
 from eigenturn.turns import SpeakerCount
 
+LEAN = 0.5  # log odds for merging: a cluster of noise or of two people is wholly wrong if it stays apart
 DIMINISHING = 1.5  # the n-th clips of a merge settle 1 / n to this power of what the first ones do
 SUBCLUSTERS_PER_BATCH = 16  # many of them have many unrelated merges, which can be checked together
 
@@ -37,14 +38,15 @@ class MergeTree:
     @classmethod
     def of(cls, subclusters: Subclusters, evidence: Evidence, members: Floats) -> Self:
         prior, seconds = subclusters.log_odds, subclusters.seconds
-        merged = agglomerate(prior + evidence.log_ratios(members, members), seconds)[0]
+        merged = agglomerate(evidence.log_odds(prior, members, members) + LEAN, seconds)[0]
         levels = [np.arange(len(seconds)), *merged]
         sides = np.reshape([_sides(*step) for step in pairwise(levels)], (-1, 2, len(seconds))).astype(float)
         # Probabilities are averaged, as in `agglomerate`, but clips are pooled: more of them say more.
         shares = sides * seconds / (sides @ seconds)[..., None]
         probabilities = (shares[:, 0] @ expit(prior) * shares[:, 1]).sum(1)
-        neural = np.diag(evidence.log_ratios(sides[:, 0] @ members, sides[:, 1] @ members))
-        return cls(subclusters, levels, sides, logit(probabilities.clip(SURE, 1 - SURE)) + neural)
+        pooled = logit(probabilities.clip(SURE, 1 - SURE))
+        log_odds = np.diag(evidence.log_odds(pooled, sides[:, 0] @ members, sides[:, 1] @ members))
+        return cls(subclusters, levels, sides, log_odds + LEAN)
 
     def rivals(self, count: SpeakerCount) -> Partitions:
         allowed, log_weights = self._cuts(count)

@@ -13,6 +13,7 @@ from piper import PiperVoice
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
+from eigenturn.numeric.arrays import Floats
 from eigenturn.turns import Turn
 
 RATE = 16000
@@ -39,13 +40,25 @@ def load_voice(stem: str) -> PiperVoice:
     )
 
 
+def speak(voice: PiperVoice, line: str) -> Floats:
+    spoken = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(line)])
+    return read_samples(spoken, RATE, voice.config.sample_rate)
+
+
+def write_opus(path: Path, samples: Floats, bit_rate: int) -> None:
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libopus", rate=RATE, layout="mono", bit_rate=bit_rate)
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate = RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
 def main() -> None:
     voices = {name: load_voice(stem) for name, stem in VOICES.items()}
     pause = np.zeros(round(PAUSE * RATE), np.float32)
     samples, turns = pause, []
     for name, line in SCRIPT:
-        spoken = np.concatenate([chunk.audio_float_array for chunk in voices[name].synthesize(line)])
-        spoken = read_samples(spoken, RATE, voices[name].config.sample_rate)
+        spoken = speak(voices[name], line)
         audible = np.flatnonzero(np.abs(spoken) > 0.02)
         times = (len(samples) + audible - audible[0]) / RATE
         phrases = np.split(times, np.flatnonzero(np.diff(times) > MIN_PAUSE) + 1)
@@ -54,11 +67,7 @@ def main() -> None:
 
     clip = Path(__file__).with_name("synthetic_conversation.opus")
     clip.with_suffix(".rttm").write_text(rttm.render(clip.stem, turns))
-    with av.open(clip, "w") as container:
-        stream = container.add_stream("libopus", rate=RATE, layout="mono", bit_rate=24000)
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.sample_rate = RATE
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+    write_opus(clip, samples, bit_rate=24000)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What an embedding's cosines mean, measured on a little speech that ships with the package."""
+"""What an embedding's cosines mean, measured on a little synthetic speech that ships with the package."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -58,9 +58,8 @@ def overlap_clips(voices: Sequence[Voice], sounds: Sounds, filterbank: Filterban
         spectrum = replace(filterbank, hop=hop / NARROW_RATE).spectrum(samples, NARROW_RATE)
         power = spectrum @ any_of(lines, rng)
         if rng.random() < 0.25:  # automatic gain control
-            power *= (
-                moving_mean(power.sum(1, keepdims=True), int(rng.integers(1, 8))) + TINY
-            ) ** -rng.uniform(0.2, 0.7)
+            level = moving_mean(power.sum(1, keepdims=True), int(rng.integers(1, 8))) + TINY
+            power *= level ** -rng.uniform(0.2, 0.7)
         clips[index, :, :-1] = torch.from_numpy(relative_log_power(power, filterbank.narrow_bands))
         clips[index, :, -1] = torch.from_numpy(talkers[window // 2 :: hop][:n_frames])
     return clips

@@ -12,6 +12,8 @@ from eigenturn.numeric.arrays import Floats
 SCORE_RANGE = (-1.0, 1.3)  # beyond it are only replays and faults
 REFERENCE_PAIRS = 3  # the pairs of clusters that the scale counts for, beside the recording's own
 EM_STEPS = 2
+FEW_CLUSTERS = 20
+NEARER_STRANGER = 0.1  # for each e-fold more clusters than those; among many strangers, some are close
 EVEN = 0.4  # of the way from two voices to one; clusters of one voice differ more than clips of a cluster
 LONE_CLIP = 0.1  # by how much less a single clip need come, since it is more often untypical
 SUPERVECTORS = 6.0  # the separation of our own embeddings, on simulated conversations
@@ -51,7 +53,8 @@ class Evidence:
                 same=(same @ means + REFERENCE_PAIRS) / (same.sum() + REFERENCE_PAIRS),
                 different=(1 - same) @ means / ((1 - same).sum() + REFERENCE_PAIRS),
             )
-        return evidence
+        crowding = np.log(max(len(members) / FEW_CLUSTERS, 1))
+        return replace(evidence, different=evidence.different + NEARER_STRANGER * crowding)
 
     def log_ratios(self, firsts: Floats, seconds: Floats) -> Floats:
         """Between the rows of two (n_sets, n_clips); 0 where either has no clip.

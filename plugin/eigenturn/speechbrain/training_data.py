@@ -1,5 +1,6 @@
 """The train recipe's data: decoding it into the save folder, splitting it, and clearing it away."""
 
+import json
 import pickle
 import shutil
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from eigenturn.data.simulation import Conversation
 from eigenturn.data.speakers import find_speakers, has_references
 from eigenturn.data.voices import RATE, Voice
 from eigenturn.diarizers.overlap import OverlapHandling, OverlapModel
+from eigenturn.errors import EigenturnError
 from eigenturn.formats import rttm
 from eigenturn.formats.files import write_atomically
 from eigenturn.speech.trained import SpeechModel, TrainedDetector
@@ -31,6 +33,7 @@ from eigenturn.training.teacher import Teacher
 from eigenturn.training.validation import is_wideband
 
 CONVERSATIONS, VALID, LABELLED = "conversations", "valid", "model-labelled"
+ORIGIN = "origin.json"
 VALID_STREAM = 99  # of seeds
 LEAST_RECORDINGS = 12  # to hold some out; of fewer, voices are held out
 LEAST_WIDE_SHARE = 0.1
@@ -40,14 +43,8 @@ def prepare(recipe: Recipe) -> None:
     hparams = recipe.hparams
     if hparams["skip_prep"] and (recipe.store / MANIFEST).exists():
         return
-    if hparams["teacher"] and not (recipe.store / LABELLED).exists():
-        if hparams["manifest"]:
-            raise recipe.mistake("manifest", "a teacher labels the data folder, so give one or the other")
-        draft = recipe.store / f".{LABELLED}"
-        shutil.rmtree(draft, ignore_errors=True)
-        teacher = Teacher(hparams["teacher"], hparams["initial"], hparams["teacher_hours"], hparams["seed"])
-        teacher.label(Path(str(hparams["data_folder"])), draft, recipe.output)
-        draft.rename(recipe.store / LABELLED)
+    if hparams["teacher"]:
+        _label(recipe)
     prepare_voices(find_speakers(*_source(recipe)), recipe.store)
 
 
@@ -72,6 +69,24 @@ def training_data(recipe: Recipe) -> "TrainingData":
             recipe, [item for item in referenced_items(folder, output) if item.name in casts], casts
         )
     return TrainingData(recipe, [voice for cast in casts.values() for voice in cast])
+
+
+def _label(recipe: Recipe) -> None:
+    """Once only, so that a run resumes even if the archive has grown."""
+    hparams, labelled = recipe.hparams, recipe.store / LABELLED
+    if hparams["manifest"] or not hparams["initial"]:
+        raise recipe.mistake("teacher", "needs an initial model, and a data folder without a manifest")
+    folder = Path(str(hparams["data_folder"]))
+    teacher = Teacher(hparams["teacher"], hparams["initial"], hparams["teacher_hours"], hparams["seed"])
+    origin = json.dumps([str(folder.resolve()), str(teacher.embedding), teacher.hours]).encode()
+    if not labelled.exists():
+        draft = labelled.with_name(f".{LABELLED}")
+        shutil.rmtree(draft, ignore_errors=True)
+        teacher.label(folder, draft, recipe.output)
+        write_atomically(draft / ORIGIN, origin)
+        draft.rename(labelled)
+    elif (labelled / ORIGIN).read_bytes() != origin:
+        raise EigenturnError(f"{recipe.store}: holds the labels of another run; choose a new output folder")
 
 
 def _source(recipe: Recipe) -> tuple[Path, Path | None, Path]:

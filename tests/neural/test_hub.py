@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -64,11 +65,15 @@ def test_the_default_is_downloaded_once_and_says_so(tmp_path, local_hub):
     assert (second.returncode, second.stderr, requests) == (0, "", ["HEAD", "GET"])
 
 
-def test_no_network_is_one_error(tmp_path):
-    result = command(tmp_path, DEMO, HF_HUB_OFFLINE="1")
+@pytest.mark.parametrize("offline", ["0", "1"])
+def test_no_network_is_one_line(tmp_path, offline):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        result = command(tmp_path, DEMO, HF_ENDPOINT=address, HF_HUB_OFFLINE=offline)
+    (line,) = result.stderr.splitlines()
     assert result.returncode == 2
-    assert "hub cannot be reached" in result.stderr.splitlines()[-1]
-    assert "Traceback" not in result.stderr
+    assert "hub cannot be reached" in line
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 from eigenturn.errors import EigenturnError, blaming
 
 SCHEME = "hf://"
+PATIENCE = 20  # seconds
 ADDRESS = re.compile(
     SCHEME + r"(?P<repository>[^/@]+/[^/@]+)(@(?P<revision>refs/pr/\d+|[^/@]+))?(/(?P<file>[^@]*))?"
 )
@@ -22,7 +23,7 @@ def download(source: str) -> Path:
             f"{source}: a model on the hub is named hf://owner/name, then @revision and /file if wanted"
         )
     try:
-        from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
+        from huggingface_hub import constants, errors, get_session, hf_hub_download, snapshot_download
     except ModuleNotFoundError as error:
         raise EigenturnError("a model from the hub needs an extra; install eigenturn[onnx]") from error
 
@@ -32,6 +33,13 @@ def download(source: str) -> Path:
     with blaming(name, Exception):
         with suppress(errors.LocalEntryNotFoundError):
             return Path(fetch(revision=revision, local_files_only=True))
+        try:
+            # A download would retry for half a minute, with two lines each time.
+            get_session().head(constants.ENDPOINT, timeout=PATIENCE)
+        except Exception as error:
+            raise EigenturnError(
+                f"{name}: the Hugging Face hub cannot be reached; connect once, or name a local model"
+            ) from error
         logging.getLogger(__name__).warning(
             "eigenturn: downloading %s from the Hugging Face hub, once, to %s", name, constants.HF_HUB_CACHE
         )
@@ -39,6 +47,5 @@ def download(source: str) -> Path:
             return Path(fetch(revision=revision))
         except errors.LocalEntryNotFoundError as error:
             raise EigenturnError(
-                f"{name}: the Hugging Face hub cannot be reached, or refuses it; "
-                "connect once, or name a local model"
+                f"{name}: the hub does not give it; check it, or name a local model"
             ) from error

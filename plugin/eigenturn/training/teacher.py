@@ -73,7 +73,7 @@ class Teacher:
             raise EigenturnError(f"{folder}: the teacher is sure of no speaker in it")
         for index, (windows, own) in enumerate(zip(excerpts, labels, strict=True)):
             name = f"{index:06d}"
-            write_atomically(output / f"{name}.rttm", self._rttm(name, windows.segments, own).encode())
+            write_atomically(output / f"{name}.rttm", self._rttm(name, windows, own).encode())
 
     def _sample(self, folder: Path, leave_out: Path | None) -> Iterator[tuple[Floats, Spectrogram, Bools]]:
         """Excerpts with speech, from files in random order. Each file gives its share of the hours."""
@@ -110,9 +110,14 @@ class Teacher:
             vectors[embedded] = unit_length(np.array(found))
         return _Windows(segments, speech[segments.starts], vectors)
 
-    def _rttm(self, name: str, segments: Segments, labels: Ints) -> str:
+    def _rttm(self, name: str, windows: _Windows, labels: Ints) -> str:
+        segments = windows.segments
+        # What neither the VAD nor the teacher takes for a voice is noise, and the VAD must learn so.
+        unlabelled = np.where(windows.vectors.any(1) & ~windows.detected, SILENT, UNSURE)
         frames = np.full(segments.starts[-1] + segments.lengths[-1], SILENT)
-        frames[segments.frames()] = np.repeat(np.where(labels == NOBODY, UNSURE, labels), segments.lengths)
+        frames[segments.frames()] = np.repeat(
+            np.where(labels == NOBODY, unlabelled, labels), segments.lengths
+        )
         seconds = self.student.filterbank.clock.seconds
         stretches = [(seconds(i), seconds(j), frames[i]) for i, j in zip(*runs(frames), strict=True)]
         turns = [Turn(start, end, f"person{label}") for start, end, label in stretches if label >= 0]

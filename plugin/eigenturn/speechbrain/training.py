@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,8 +22,6 @@ STAGE_KEYS = ("epochs", "steps_per_epoch", "learning_rate", "weight_decay", "pre
 QUICK_WHITENING = 12  # batches; enough to compare one epoch with another
 LEAST_HELD_OUT = 6  # voices; fewer cannot show what a model does with other people
 PARTS = [field.name for field in fields(Model) if field.name != "filterbank"]
-
-Part = TypeVar("Part")
 
 
 class Training:
@@ -72,8 +70,8 @@ class Training:
         (measure, after), (_, before) = (next(iter(judge(own).items())) for own in (part, initial))
         return part if self._keeps(name, after < before, measure, after, before) else initial
 
-    def better_part(self, name: str, part: Part, **others: Any) -> Part:
-        """The initial model's part in place of this one, unless it does surely better beside the `others`."""
+    def better_part(self, name: str, part: Any, **others: Any) -> Any:
+        """This part of a `Model`; or the initial one, unless this does surely better beside the `others`."""
         if self.initial is None or part is None or getattr(self.initial, name) is None:
             return part
         base, part = replace(self.initial, **others), self._spared(part, getattr(self.initial, name))
@@ -113,11 +111,10 @@ class Training:
     def _objection(self, after: Scores, before: Scores) -> str | None:
         if (count := n_people(self.data.held_out)) < LEAST_HELD_OUT:
             return f"Only {count} voices are held out, too few to show a gain"
-        return (
-            None if is_surely_less(after.wrong_seconds(), before.wrong_seconds()) else "That is no sure gain"
-        )
+        is_gain = is_surely_less(after.wrong_seconds(), before.wrong_seconds())
+        return None if is_gain else "That is no sure gain"
 
-    def _spared(self, part: Part, initial: Part | None) -> Part:
+    def _spared(self, part: Any, initial: Any) -> Any:
         return part if initial is None or self.data.has_wide_band else sparing_wideband(part, initial)
 
     def _keeps(self, name: str, is_better: bool, measure: str, after: float, before: float) -> bool:

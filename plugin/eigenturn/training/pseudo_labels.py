@@ -44,8 +44,9 @@ def sure_speakers(vectors: Floats, detected: Bools) -> Ints:
         labels = gapless(np.where(labels == second, first, labels))
 
     sizes = np.bincount(labels)
-    smaller = np.where(sizes[:, None] < sizes, *np.indices(alike.shape))
-    unsure = np.union1d(smaller[alike > DIFFERENT], np.flatnonzero(sizes < LEAST_WINDOWS))
+    firsts, seconds = np.nonzero(alike > DIFFERENT)
+    lesser = np.where(sizes[firsts] < sizes[seconds], firsts, seconds)
+    unsure = np.union1d(lesser, np.flatnonzero(sizes < LEAST_WINDOWS))
     fits = _mean_cosines(vectors, labels) / _within(vectors, labels)
     own = fits[np.arange(len(labels)), labels]
     rival = fits.max(1, where=one_hot(labels).T == 0, initial=0)

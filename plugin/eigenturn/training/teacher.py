@@ -62,7 +62,7 @@ class Teacher:
     def label(self, folder: Path, output: Path, leave_out: Path | None = None) -> None:
         """Writes excerpts of the folder's recordings, with RTTM files in which a name is one person."""
         load_embedding(self.embedding)
-        excerpts = []
+        excerpts: list[_Windows] = []
         for samples, spectrogram, speech in self._sample(folder, leave_out):
             write_atomically(output / f"{len(excerpts):06d}.wav", encode_wav(samples, WIDE_RATE))
             excerpts.append(self._windows(samples, spectrogram, speech))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from speechbrain.utils.distributed import MainProcessContext
 
 from eigenturn.model import FILE_NAME, Model
 from eigenturn.numeric.arrays import Floats
@@ -124,7 +125,8 @@ class Training:
         return keeps
 
     def _log(self, line: str) -> None:
-        self.hparams["train_logger"].log_stats({"summary": line})
+        with MainProcessContext():  # or the logger would wait for processes that have ended
+            self.hparams["train_logger"].log_stats({"summary": line})
 
 
 @torch.no_grad()

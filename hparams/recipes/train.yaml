@@ -134,10 +134,10 @@ fit_redundancy: !name:eigenturn.training.pairs.fit_pair_model
 
 # The confidence, from further conversations of the held-out voices.
 calibration_conversations: !ref <count_conversations>
-calibration_harsh_conversations: !ref <count_conversations> // 6
+calibration_harsh_conversations: !ref <count_conversations> // 5
 calibration_programmes: !ref <count_programmes> // 2
 fit_calibration: !name:eigenturn.training.calibration.fit_calibration  # or null, for no expected error
-    penalty: 400
+    penalty: 200
 fit_misses: !name:eigenturn.training.missed_speech.fit_misses  # or null, for no expected missed speech
     clips: !ref <count_conversations> * 4 // 3
     penalty: 30

@@ -37,7 +37,11 @@ def test_a_share_mistaken_for_a_percentage_is_refused(limits):
 def test_the_limit_bounds_missed_speech_too():
     deaf = Confidence(expected_error=0.02, expected_missed=0.4)
     confused = Confidence(expected_error=0.08, expected_missed=0.01)
-    assert Gate(0.1).objections([deaf, confused]) == ["expected missed speech 0.4 is above 0.1", None]
+    assert Gate(0.1).objections([deaf, confused]) == [
+        "expected error 0.02 with missed speech 0.4 is above 0.1",
+        None,
+    ]
+    assert Gate(0.1).objection(Confidence(expected_error=0.07, expected_missed=0.05))
     assert [objection is None for objection in Gate(keep_best=50).objections([deaf, confused])] == [
         False,
         True,

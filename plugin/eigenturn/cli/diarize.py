@@ -41,7 +41,7 @@ def diarize(
     ] = False,
     max_expected_error: Annotated[
         float | None,
-        typer.Option(help="Reject recordings with more expected error or missed speech, from 0 to 1."),
+        typer.Option(help="Reject recordings with more expected error plus missed speech, from 0 to 1."),
     ] = None,
     min_spectral_ratio: Annotated[
         float | None, typer.Option(help="Reject recordings with a lower spectral ratio.")

@@ -14,7 +14,7 @@ UNJUDGED = "too little speech to judge"
 class Gate:
     """Rejects nothing but what a limit asks for. `keep_best` is a percentage of a batch, rounded up.
 
-    `max_expected_error` bounds both the speech that has the wrong speaker, and that which was missed.
+    `max_expected_error` bounds the speech that has the wrong speaker and that which was missed, together.
     """
 
     max_expected_error: float | None = None
@@ -68,13 +68,13 @@ class Gate:
 def rank_key(confidence: Confidence) -> float:
     """A key that sorts one preset's results from the most trusted to the least."""
     if confidence.expected_error is not None:
-        return max(confidence.expected_error, confidence.expected_missed or 0)
+        missed = confidence.expected_missed or 0
+        return missed + (1 - missed) * confidence.expected_error
     return math.inf if confidence.spectral_ratio is None else 1 / confidence.spectral_ratio
 
 
 def _figure(confidence: Confidence) -> str:
     if confidence.expected_error is not None:
-        if (missed := confidence.expected_missed or 0) > confidence.expected_error:
-            return f"expected missed speech {missed:g}"
-        return f"expected error {confidence.expected_error:g}"
+        missed = f" with missed speech {confidence.expected_missed:g}" if confidence.expected_missed else ""
+        return f"expected error {confidence.expected_error:g}{missed}"
     return UNJUDGED if confidence.spectral_ratio is None else f"spectral ratio {confidence.spectral_ratio:g}"

@@ -55,7 +55,7 @@ def random_scene(rng: Generator) -> Scene:
 
 def harsher(scene: Scene, rng: Generator) -> Scene:
     """With one or more of: loud noise, far voices, shouting, a radio, and heavy clipping."""
-    radio = rng.random() < 0.3
+    radio = rng.random() < 0.4
     return replace(
         scene,
         noise_snr=rng.uniform(-14, 8) if rng.random() < (0.3 if radio else 0.7) else scene.noise_snr,
@@ -63,6 +63,7 @@ def harsher(scene: Scene, rng: Generator) -> Scene:
         level_spread=rng.uniform(0, 12) if rng.random() < 0.4 else scene.level_spread,
         pitch=rng.uniform(0.2, 0.9) if rng.random() < 0.15 else 0,
         radio=radio,
+        relays=int(rng.integers(3)) if radio else 0,
         telephone=scene.telephone or radio,
         overdrive=rng.uniform(10, 50) if rng.random() < (0.7 if radio else 0.2) else None,
     )

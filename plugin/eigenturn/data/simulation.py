@@ -181,6 +181,8 @@ def _transmitted(samples: Floats, scene: Scene, rng: Generator) -> Floats:
         samples = overdriven(samples, scene.overdrive, rng)
     if scene.telephone:
         limit(samples, radio_band(rng) if scene.radio and rng.random() < 0.5 else telephone_band(rng))
+    for _ in range(scene.relays):
+        limit(samples, radio_band(rng))
     if scene.band_change:
         limit(_some_part(samples, rng), telephone_band(rng))
     return samples

@@ -36,6 +36,7 @@ class Scene:
     moves: float = 0.0  # as in an edited programme: the chance that one's next turn is from another place
     band_change: bool = False  # a part of the recording has the telephone band only
     radio: bool = False
+    relays: int = 0  # further radio links, each of which narrows the band again
     overdrive: float | None = None  # dB
 
 

@@ -32,7 +32,7 @@ from eigenturn.training.simulated_hybrid import SimulatedHybrid
 from eigenturn.turns import SpeakerCount, Turn
 
 ROWS_PER_RESULT = 30
-COUNT_PENALTY = 0.03  # as a share of the errors' penalty, whose rows come in groups that say much the same
+COUNT_PENALTY = 0.06  # as a share of the errors' penalty, whose rows come in groups that say much the same
 SECOND_ON_A_CHANNEL = 0.1  # how often a channel holds two people
 # The shares of the conversations that are also diarized so.
 GIVEN_COUNT = 0.25

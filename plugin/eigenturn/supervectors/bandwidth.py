@@ -12,6 +12,7 @@ from eigenturn.numeric.viterbi import viterbi
 # In blocks, each a second of speech.
 SMOOTHING = 11
 SHORTEST_PART = 8
+SHORTEST_WITHOUT_PITCH = 20  # a shorter part may be one turn of a high voice
 USUAL_PART = 30  # many shorter ones are people on different lines, which helps to tell them apart
 LEAST_SHARE = 0.08  # of either kind; less is not worth what all would lose
 SWITCH_COST = 3.5
@@ -50,8 +51,10 @@ def of_one_bandwidth(spectrogram: Spectrogram, speech: Bools) -> Spectrogram:
     is_wide_band = np.arange(filterbank.n_bands) >= filterbank.narrow_bands
     upper = np.maximum(levels[:, is_wide_band][:, UPPER_BANDS].mean(1), INAUDIBLE)
     pitch = 10 * np.log10(spectra[:, (centres > PITCH_BAND[0]) & (centres < PITCH_BAND[1])].mean(1))
-    without_upper = _narrow_blocks(upper, UPPER_DROP)
-    is_narrow = without_upper if without_upper.any() else _narrow_blocks(pitch, PITCH_DROP)
+    without_upper = _narrow_blocks(upper, UPPER_DROP, SHORTEST_PART)
+    is_narrow = (
+        without_upper if without_upper.any() else _narrow_blocks(pitch, PITCH_DROP, SHORTEST_WITHOUT_PITCH)
+    )
     if not is_narrow.any():
         return spectrogram
 
@@ -66,7 +69,7 @@ def of_one_bandwidth(spectrogram: Spectrogram, speech: Bools) -> Spectrogram:
     return replace(spectrogram, power=power)
 
 
-def _narrow_blocks(levels: Floats, drop: float) -> Bools:
+def _narrow_blocks(levels: Floats, drop: float, shortest: int) -> Bools:
     """The lasting parts in which a band's level is `drop` lower than in the others, if there are any."""
     low, high = np.quantile(median_filter(levels, SMOOTHING), [LEAST_SHARE, 1 - LEAST_SHARE])
     if high - low >= drop:
@@ -75,6 +78,6 @@ def _narrow_blocks(levels: Floats, drop: float) -> Bools:
         is_narrow = viterbi(np.column_stack([wide_scores, -wide_scores]), SWITCH_COST) == 1
         lesser = min(is_narrow.sum(), (~is_narrow).sum())
         is_lasting = len(runs(is_narrow)[0]) <= max(3, len(levels) / USUAL_PART)
-        if is_lasting and lesser >= max(SHORTEST_PART, LEAST_SHARE * len(levels)):
+        if is_lasting and lesser >= max(shortest, LEAST_SHARE * len(levels)):
             return is_narrow
     return np.zeros(len(levels), bool)

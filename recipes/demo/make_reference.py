@@ -11,6 +11,7 @@ from eigenturn.audio import read_samples
 from eigenturn.data.pitch import shift_formants
 from eigenturn.neural.network import LEVEL
 from eigenturn.neural.scale import CLIP_SAMPLES, REFERENCE
+from eigenturn.numeric.arrays import Floats
 
 SOURCES = VOICES | {"cori": "en/en_GB/cori/high/en_GB-cori-high"}  # also from public-domain recordings
 LOW = [("john", 0.82), ("john", 1), ("john", 1.22), ("ljspeech", 0.75), ("cori", 0.76)]
@@ -20,7 +21,7 @@ PITCHES = (0.97, 1.03)  # of a voice's two clips, since people vary more than a 
 
 def main() -> None:
     voices = {name: load_voice(stem) for name, stem in SOURCES.items()}
-    clips = []
+    clips: list[Floats] = []
     for name, speed in LOW + HIGH:
         for pitch in PITCHES:
             spoken = speak(voices[name], SCRIPT[len(clips) % len(SCRIPT)][1])

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from eigenturn.activity import NOBODY
 from eigenturn.audio import Audio
 from eigenturn.confidence.doubts import Options, doubts
 from eigenturn.diarizers.channels import ChannelSet, read_channels
-from eigenturn.diarizers.frames import LabelledFrames, with_confidences
+from eigenturn.diarizers.frames import LabelledFrames
 from eigenturn.diarizers.hints import NO_HINTS, Hints
-from eigenturn.diarizers.method import Labelling, Method, enough_speech
+from eigenturn.diarizers.judging import judged
+from eigenturn.diarizers.method import Method, enough_speech
 from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.diarizers.parties import Parties
 from eigenturn.errors import EigenturnError
 from eigenturn.features import Filterbank, Spectrogram
-from eigenturn.numeric.arrays import Bools, gapless, spread
+from eigenturn.numeric.arrays import Bools
 from eigenturn.result import Confidence, Diarization
 from eigenturn.runtime import one_thread
 from eigenturn.speech.bleed import accounts_for_speech, own_speech, within_regions
 from eigenturn.supervectors.speakers import SpeakerEmbedder
-from eigenturn.turns import Region, SpeakerCount, Turn, exclusive
+from eigenturn.turns import Region, SpeakerCount, Turn
 
 Detector = Callable[[Spectrogram], Bools]
 Regions = Sequence[Region] | None
@@ -100,39 +100,11 @@ class Diarizer:
             if parties and (homes := parties.channels_of(turns)):
                 use = replace(use, mode="separate", speakers=homes)
             spectrogram, speech = self._mix_and_speech(channels, regions)
-            activity = spectrogram.clock.activity(turns, len(speech))
-            labels = activity.labels()
-            overlap = self.overlap.detect(spectrogram, speech & (labels != NOBODY))
-            labelling = Labelling(labels[overlap.alone])
-            if enough_speech(spectrogram, overlap.alone):
-                labelling = self.method.judge(spectrogram, overlap.alone, gapless(labelling.labels))
-            confidence = labelling.confidence()
-            embeddings = self.speaker_embedder(guides.mix, turns) if self.speaker_embedder else {}
-        if not embeddings and labelling.speaker_embeddings is not None:
-            names = list(dict.fromkeys(turn.speaker for turn in turns))
-            embedded = [names[label] for label in np.unique(labels[overlap.alone])]
-            embeddings = dict(zip(embedded, labelling.speaker_embeddings, strict=True))
-        errors = np.full(len(speech), np.nan)
-        if labelling.error_probability is not None:
-            errors = spread(overlap.filled(labelling.error_probability), overlap.speech, np.nan)
-        activity = replace(activity, error_probability=np.nan_to_num(errors[activity.frames]))
-        with_purities = self.overlap.purity(activity, overlap.probability, spectrogram.clock) or tuple
-        judged = with_purities(with_confidences(sorted(turns), errors, spectrogram.clock))
-        warnings = list(audio.warnings)
-        if judged and judged[-1].start > spectrogram.duration:
-            warnings.append("some turns start after the recording ends")
-        return Diarization(
-            uri,
-            spectrogram.duration,
-            judged,
-            confidence,
-            tuple(warnings),
-            channels=use,
-            speaker_embeddings=embeddings,
-            model_identity=self.model_identity,
-            exclusive_turns=with_purities(exclusive(judged)),
-            with_purities=with_purities,
-        )
+            result = judged(self.method, self.overlap, spectrogram, speech, uri, turns)
+            if self.speaker_embedder:
+                result = replace(result, speaker_embeddings=self.speaker_embedder(guides.mix, turns))
+        warnings = (*audio.warnings, *result.warnings)
+        return replace(result, warnings=warnings, channels=use, model_identity=self.model_identity)
 
     def features_and_vad(self, audio: Audio, regions: Regions) -> tuple[Spectrogram, Bools]:
         """The mix of the channels that hold the speech, and which frames that is."""

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from eigenturn.activity import NOBODY, Activity
 from eigenturn.clustering.constraints import name_of_cluster
 from eigenturn.confidence.purity import Purity
@@ -13,10 +11,10 @@ from eigenturn.diarizers.method import Labelling
 from eigenturn.diarizers.naming import named
 from eigenturn.diarizers.overlap import OverlapHandling
 from eigenturn.features import Spectrogram
-from eigenturn.numeric.arrays import Bools, Floats, Ints
+from eigenturn.numeric.arrays import Bools, Ints
 from eigenturn.result import ChannelUse, Diarization
 from eigenturn.speech.overlap import Overlap
-from eigenturn.turns import FrameClock, Seconds, Turn, exclusive
+from eigenturn.turns import FrameClock, Seconds, exclusive
 
 
 @dataclass(frozen=True)
@@ -96,13 +94,3 @@ def hints_by_speaker(spectrogram: Spectrogram, speech: Bools, labelling: Labelli
     if spectrogram.hints is None:
         return ()
     return tuple(name_of_cluster(labelling.labels, spectrogram.hints[speech]).tolist())
-
-
-def with_confidences(turns: list[Turn], error_probability: Floats, clock: FrameClock) -> tuple[Turn, ...]:
-    """Someone else's turns, each with the confidence of its frames. A frame that was not judged has NaN."""
-    judged = []
-    for turn in turns:
-        within = error_probability[clock.frames(turn.start) : clock.frames(turn.end)]
-        confidence = None if np.isnan(within).all() else round(1 - float(np.nanmean(within)), 3)
-        judged.append(replace(turn, confidence=confidence))
-    return tuple(judged)

@@ -16,4 +16,4 @@ params:
   clustering:
     method: average
     min_cluster_size: 10
-    threshold: 0.37  # a cosine distance; the export measures the one that suits its model
+    threshold: 0.37  # a cosine distance; the error rises steeply below 0.33, and slowly above

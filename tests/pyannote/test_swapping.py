@@ -7,6 +7,7 @@ import torch
 import yaml
 from pyannote.audio import Model, Pipeline
 from pyannote.audio.core.plda import PLDA
+from pyannote.audio.pipelines.speaker_verification import PretrainedSpeakerEmbedding
 from pyannote.audio.pipelines.utils.hook import ArtifactHook, ProgressHook, TimingHook
 from pyannote.pipeline import Optimizer
 
@@ -14,8 +15,11 @@ from eigenturn import EigenturnError
 from eigenturn.cli.export_pyannote import Component
 from eigenturn.evaluation.scoring import score
 from eigenturn.model import BUNDLED
+from eigenturn.neural.network import Network
 from eigenturn.pyannote import LearntClustering, SpeakerDiarization, SpectralClustering, SupervectorEmbedding
 from eigenturn.pyannote.annotations import annotation, turns_of
+from eigenturn.pyannote.neural import network_of
+from eigenturn.pyannote.thresholds import suited
 from support import DEMO, ROOT, beside_noise, run
 
 
@@ -106,18 +110,11 @@ def test_a_tuned_clustering_writes_a_preset_that_an_export_takes(segmentation, d
 
 
 @pytest.mark.parametrize(("clustering", "name"), [("Spectral", "same_voice"), ("Agglomerative", "threshold")])
-def test_thresholds_follow_the_scale_of_an_embeddings_cosines(clustering, name, segmentation):
-    class Shifted(SupervectorEmbedding):
-        """A shared direction of the same length halves every cosine distance."""
-
-        def forward(self, waveforms, weights=None):
-            return torch.nn.functional.pad(super().forward(waveforms, weights), (0, 1), value=1)
-
-    options = {"segmentation": str(segmentation), "clustering": f"{clustering}Clustering"}
-    plain, shifted = (
-        getattr(SpeakerDiarization(embedding=model(), **options).clustering, name)
-        for model in (SupervectorEmbedding, Shifted)
-    )
+def test_thresholds_follow_the_scale_of_an_embeddings_cosines(clustering, name):
+    """A shared direction of the same length halves every cosine distance."""
+    own = network_of(PretrainedSpeakerEmbedding(SupervectorEmbedding()))
+    halved = Network(lambda stretches: np.pad(own.forward(stretches), ((0, 0), (0, 1)), constant_values=1))
+    plain, shifted = (suited(f"{clustering}Clustering", "neural", "trained", x)[name] for x in (own, halved))
     if name == "threshold":
         assert shifted == pytest.approx(plain / 2, abs=0.01)
     else:

@@ -13,8 +13,6 @@ from eigenturn.model import FILE_NAME, load_model, model_file
 from eigenturn.presets import HPARAMS, config_file, load_diarizer, preset_names
 from eigenturn.pyannote.checkpoints import checkpoint_bytes
 from eigenturn.pyannote.embedding import SupervectorEmbedding
-from eigenturn.pyannote.neural import network_of
-from eigenturn.pyannote.thresholds import suited
 
 CONFIG, CHECKPOINT, PRESET = "config.yaml", "pytorch_model.bin", "preset.yaml"
 MODELS = ("segmentation", "embedding", "plda")  # the stock pipeline's arguments that name files
@@ -45,9 +43,7 @@ def pipeline_files(
         if preset not in preset_names():
             files[Path(PRESET)], params["config"] = config_file(preset).read_bytes(), f"$model/{PRESET}"
     if "plda" in params:
-        embedding = SupervectorEmbedding(model)
-        files |= _stock_parts(embedding)
-        config["params"]["clustering"] = suited(params["clustering"], network_of(embedding))
+        files |= _stock_parts(SupervectorEmbedding(model))
     elif model is not None:
         load_model(model)
         files[Path(FILE_NAME)], params["model"] = model_file(model).read_bytes(), f"$model/{FILE_NAME}"

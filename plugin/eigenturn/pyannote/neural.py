@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from pyannote.audio import Model
-from pyannote.audio.pipelines.speaker_verification import PretrainedSpeakerEmbedding
 
 from eigenturn.audio import read_samples
 from eigenturn.features import WIDE_RATE, Samples
 from eigenturn.neural.embedding import embed_stretch
 from eigenturn.neural.network import Network
-from eigenturn.numeric.arrays import Floats, fuse
+from eigenturn.numeric.arrays import Floats
 from eigenturn.result import Diarization
 
 # What a speaker's vector is made of.
@@ -22,15 +20,8 @@ LONGEST_TURN = 6  # seconds
 
 
 def network_of(embedding: Any) -> Network:
-    """From a pyannote `Model`, or what `PretrainedSpeakerEmbedding` gives. It runs on its own device."""
-    if isinstance(embedding, Model):
-        embedding = PretrainedSpeakerEmbedding(embedding)
+    """From what pyannote's `PretrainedSpeakerEmbedding` gives. It runs on its own device."""
     return Network(partial(_forward, embedding))
-
-
-def fused(supervectors: Model, neural: Network, weight: float) -> Network:
-    ours = network_of(supervectors)
-    return Network(lambda stretches: fuse(ours.forward(stretches), neural.forward(stretches), weight))
 
 
 def _forward(embedding: Any, stretches: Floats) -> Floats:

@@ -37,16 +37,15 @@ from eigenturn.pyannote.clustering import (
 )
 from eigenturn.pyannote.embedding import SupervectorEmbedding
 from eigenturn.pyannote.files import ConfigPath, DecodedFile, File, open_file, resolved
-from eigenturn.pyannote.neural import fused, network_of, neural_vectors
+from eigenturn.pyannote.neural import network_of, neural_vectors
 from eigenturn.pyannote.output import ConfidentOutput, speaker_embeddings
 from eigenturn.pyannote.pipeline import DiarizationPipeline, Hook, count_options
-from eigenturn.pyannote.thresholds import suited
+from eigenturn.pyannote.thresholds import SUPERVECTOR_WEIGHT, suited
 from eigenturn.runtime import one_thread
 from eigenturn.stages import extended
 from eigenturn.turns import SpeakerCount
 
 STOCK = {"checkpoint": "pyannote/speaker-diarization-community-1"}  # pyannote 4.0 takes no None for it
-SUPERVECTOR_WEIGHT = 0.3
 SPECTRAL_PARAMETERS = ("same_voice", "neighbours", "supervector_weight")
 
 
@@ -115,10 +114,7 @@ class SpeakerDiarization(DiarizationPipeline, pipelines.SpeakerDiarization):
         self.kind, self.ubm, self.clustering_name = kind, ubm, clustering
         self.diarizer, self.trained = learnt.diarizer, learnt.trained
         self._neural = network_of(getattr(self, "_embedding", None))  # oracle clustering has none
-        compared = self._neural
-        if fuse:
-            compared = fused(SupervectorEmbedding(weights), self._neural, SUPERVECTOR_WEIGHT)
-        self._suited = suited(clustering, None if kind == "recording" else compared, ubm == "recording")
+        self._suited = suited(clustering, kind, ubm, self._neural)
         if not is_stock:
             self.clustering = learnt if clustering == LEARNT else COSINE_CLUSTERINGS[clustering]()
         if clustering == VBX:

@@ -1,6 +1,6 @@
-"""Clustering parameters that suit an embedding's cosines, so that none belongs to one model.
+"""Clustering parameters that suit an embedding's cosines.
 
-The shares were chosen on conversations simulated from held-out voices, with CAM++ and two of our extractors.
+They were chosen on conversations simulated from training voices, with CAM++ as the neural embedding.
 """
 
 import math
@@ -9,31 +9,41 @@ from typing import Any
 from eigenturn.neural.network import Network
 from eigenturn.neural.scale import Scale, measure_scale
 
-USUAL_SCALE = Scale(math.log(0.35), math.log(0.78), 0)  # CAM++'s, where none can be measured
-DISTANCE_SHARE = 0.59  # of the distance between two like voices' clips
-SAME_VOICE_SHARE = 0.37  # of the way from the cosine of two like voices' centres up to 1
-NEIGHBOURS = 0.04
+# Not measured, because the reference's synthetic voices are much easier for supervectors than real ones.
+SUPERVECTORS = {"same_voice": 0.82, "neighbours": 0.08, "threshold": 0.37}
+RECORDING_UBM = {"same_voice": 0.0, "threshold": 1.1}
+SUPERVECTOR_WEIGHT = 0.3
 CHUNK_NEIGHBOURS = 0.2  # chunks overlap, so the nearest are all but copies
 MIN_CLUSTER_SIZE = 10
-RECORDING_UBM: dict[str, dict[str, Any]] = {
-    "SpectralClustering": {"same_voice": 0.0, "neighbours": CHUNK_NEIGHBOURS},
-    "AgglomerativeClustering": {"method": "average", "min_cluster_size": 4, "threshold": 1.1},
-}
-"""These supervectors are centred on each recording's own, so they have no scale to measure."""
+
+USUAL_SCALE = Scale(math.log(0.32), math.log(0.74), 0)  # CAM++'s, where none can be measured
+DISTANCE_SHARE = 0.59  # of the distance between two like voices' clips
+# Of the way from the cosine of two like voices' centres up to 1. Much less merges a call's two parties.
+SAME_VOICE_SHARE = 0.58
+NEURAL_NEIGHBOURS = 0.04
 
 
-def suited(clustering: str, network: Network | None, of_chunks: bool = True) -> dict[str, Any]:
-    """For the chunks' local speakers, or our windows. `network` is None for a recording's own UBM."""
+def suited(clustering: str, kind: str, ubm: str, network: Network) -> dict[str, Any]:
+    """`network` is measured only if `kind` says that it is neural."""
     if clustering not in ("SpectralClustering", "AgglomerativeClustering"):
         return {}
-    if network is None:
-        return RECORDING_UBM[clustering]
-    scale = measure_scale(network) or USUAL_SCALE
-    same, different = math.exp(scale.same), math.exp(scale.different)
+    values = RECORDING_UBM if kind == "recording" else SUPERVECTORS
+    if kind in ("neural", "fused"):
+        weight = SUPERVECTOR_WEIGHT if kind == "fused" else 0
+        neural = _neural(measure_scale(network) or USUAL_SCALE)
+        values = {name: round(weight * values[name] + (1 - weight) * neural[name], 2) for name in neural}
     if clustering == "AgglomerativeClustering":
-        threshold = round(DISTANCE_SHARE * different, 2)
-        return {"method": "average", "min_cluster_size": MIN_CLUSTER_SIZE, "threshold": threshold}
+        return {"method": "average", "min_cluster_size": MIN_CLUSTER_SIZE, "threshold": values["threshold"]}
+    neighbours = CHUNK_NEIGHBOURS if ubm == "recording" else values["neighbours"]
+    return {"same_voice": values["same_voice"], "neighbours": neighbours}
+
+
+def _neural(scale: Scale) -> dict[str, float]:
+    same, different = math.exp(scale.same), math.exp(scale.different)
     # A clip's noise lowers both cosines alike, and a centre has none.
     centres = (1 - different) / (1 - same) if different < 1 else 0
-    same_voice = round(centres + SAME_VOICE_SHARE * (1 - centres), 2)
-    return {"same_voice": same_voice, "neighbours": CHUNK_NEIGHBOURS if of_chunks else NEIGHBOURS}
+    return {
+        "same_voice": centres + SAME_VOICE_SHARE * (1 - centres),
+        "neighbours": NEURAL_NEIGHBOURS,
+        "threshold": DISTANCE_SHARE * different,
+    }

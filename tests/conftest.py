@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from eigenturn.audio import read_samples
 from eigenturn.formats import rttm
+from eigenturn.turns import FrameClock
 from no_skips import NO_CORPUS
 from support import DEMO, peer_model
 
@@ -81,13 +82,15 @@ def sample_samples(sample):
 
 @pytest.fixture(scope="session")
 def voices(tmp_path_factory, sample_samples, sample_turns, demo, demo_turns):
-    """Two real voices and two synthetic ones, a folder each."""
-    folder = tmp_path_factory.mktemp("voices")
+    """Two real voices and two synthetic ones, a folder each. Where both of the real ones talk is left out."""
+    folder, clock = tmp_path_factory.mktemp("voices"), FrameClock(1 / 16000)
     for samples, turns in ((sample_samples, sample_turns), (demo, demo_turns)):
         for turn in turns:
             (folder / turn.speaker).mkdir(exist_ok=True)
-            take = samples[round(turn.start * 16000) : round(turn.end * 16000)]
-            soundfile.write(folder / turn.speaker / f"{turn.start}.wav", take, 16000)
+            others = [(other.start, other.end) for other in turns if other.speaker != turn.speaker]
+            alone = clock.mask([(turn.start, turn.end)], len(samples)) & ~clock.mask(others, len(samples))
+            if alone.any():
+                soundfile.write(folder / turn.speaker / f"{turn.start}.wav", samples[alone], 16000)
     return folder
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import soundfile
 
 import eigenturn
+from eigenturn.confidence.gate import rank_key
 from eigenturn.formats import rttm
 from support import DEMO, run
 
@@ -29,8 +30,8 @@ def test_rejected_recordings_are_listed_and_not_printed(sample, tmp_path):
     for source in (sample, DEMO):
         shutil.copy(source, tmp_path)
     results = {source: eigenturn.diarize(source) for source in (sample, DEMO)}
-    best, worst = sorted(results, key=lambda source: results[source].confidence.expected_error)
-    for gate in (["--keep-best", 50], ["--max-expected-error", results[best].confidence.expected_error]):
+    best, worst = sorted(results, key=lambda source: rank_key(results[source].confidence))
+    for gate in (["--keep-best", 50], ["--max-expected-error", rank_key(results[best].confidence)]):
         result = run("diarize", tmp_path, *gate)
         assert (result.exit_code, result.stdout) == (0, results[best].render("rttm"))
         assert result.stderr.startswith(f"eigenturn: {tmp_path / worst.name}: rejected: ")

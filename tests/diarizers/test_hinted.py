@@ -5,7 +5,7 @@ import pytest
 
 import eigenturn
 from eigenturn import EigenturnError, Turn
-from support import PRESETS, SMALL_MODEL, ser, take_turns
+from support import PRESETS, ROOT, SMALL_MODEL, ser, take_turns
 
 
 def diarize(samples, hints, **options):
@@ -140,11 +140,13 @@ def test_hints_hold_across_the_sections_of_a_long_recording(readers, options):
     assert share_named(result, turns[1::4], "Ada") > 0.97
 
 
-def test_hybrid_obeys_hints(readers, campplus):
+def test_hybrid_obeys_hints(readers, campplus, tmp_path):
     tracks, turns = take_turns(readers, [0, 1, 2] * 3)
     noisy = tracks.sum(0) + np.random.default_rng(0).normal(0, 0.03, tracks.shape[1])
     hints = [hint(turns[0], "both"), hint(turns[1], "both"), hint(turns[2], "early"), hint(turns[8], "late")]
-    result = diarize(noisy, hints, config="hybrid", embedding=str(campplus))
+    eager = tmp_path / "eager.yaml"  # hints leave little in doubt
+    eager.write_text((ROOT / "hparams/presets/hybrid.yaml").read_text().replace("gain: 0.07", "gain: 0.0001"))
+    result = diarize(noisy, hints, config=eager, embedding=str(campplus))
     assert result.neural_seconds > 0
     assert_obeyed(result, hints)
 

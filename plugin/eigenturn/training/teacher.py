@@ -71,9 +71,9 @@ class Teacher:
         labels = _linked_labels(excerpts)
         if not any((own >= 0).any() for own in labels):
             raise EigenturnError(f"{folder}: the teacher is sure of no speaker in it")
-        for index, (windows, own) in enumerate(zip(excerpts, labels, strict=True)):
+        for index, (windows, own) in enumerate(zip(excerpts, _with_noise(excerpts, labels), strict=True)):
             name = f"{index:06d}"
-            write_atomically(output / f"{name}.rttm", self._rttm(name, windows, own).encode())
+            write_atomically(output / f"{name}.rttm", self._rttm(name, windows.segments, own).encode())
 
     def _sample(self, folder: Path, leave_out: Path | None) -> Iterator[tuple[Floats, Spectrogram, Bools]]:
         """Excerpts with speech, from files in random order. Each file gives its share of the hours."""
@@ -110,14 +110,9 @@ class Teacher:
             vectors[embedded] = unit_length(np.array(found))
         return _Windows(segments, speech[segments.starts], vectors)
 
-    def _rttm(self, name: str, windows: _Windows, labels: Ints) -> str:
-        segments = windows.segments
-        # What neither the VAD nor the teacher takes for a voice is noise, and the VAD must learn so.
-        unlabelled = np.where(windows.vectors.any(1) & ~windows.detected, SILENT, UNSURE)
+    def _rttm(self, name: str, segments: Segments, labels: Ints) -> str:
         frames = np.full(segments.starts[-1] + segments.lengths[-1], SILENT)
-        frames[segments.frames()] = np.repeat(
-            np.where(labels == NOBODY, unlabelled, labels), segments.lengths
-        )
+        frames[segments.frames()] = np.repeat(labels, segments.lengths)
         seconds = self.student.filterbank.clock.seconds
         stretches = [(seconds(i), seconds(j), frames[i]) for i, j in zip(*runs(frames), strict=True)]
         turns = [Turn(start, end, f"person{label}") for start, end, label in stretches if label >= 0]
@@ -162,6 +157,24 @@ def _linked_labels(excerpts: list[_Windows]) -> list[Ints]:
     for (index, rows), person in zip(places, people(speakers), strict=True):
         labels[index][rows] = person
     return labels
+
+
+def _with_noise(excerpts: list[_Windows], labels: list[Ints]) -> list[Ints]:
+    """Each NOBODY becomes SILENT or UNSURE. Without such noise, the VAD would learn to take it for speech.
+
+    What neither the VAD nor the teacher takes for a voice is about half noise, and half missed speech.
+    The noise is the half that is alike in all the recordings.
+    """
+    pairs = list(zip(excerpts, labels, strict=True))
+    rejected = [np.flatnonzero(one.vectors.any(1) & ~one.detected & (own == NOBODY)) for one, own in pairs]
+    marked = [np.where(own == NOBODY, UNSURE, own) for own in labels]
+    places = [(index, row) for index, rows in enumerate(rejected) for row in rows]
+    if places:
+        vectors = np.array([excerpts[index].vectors[row] for index, row in places])
+        for place in np.argsort(vectors @ vectors.mean(0))[len(places) // 2 :]:
+            index, row = places[place]
+            marked[index][row] = SILENT
+    return marked
 
 
 def _noscore(name: str, start: Seconds, end: Seconds) -> str:

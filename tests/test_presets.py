@@ -17,7 +17,7 @@ def unstated(stage, node):
     stated = {key.value: value for key, value in node.value}
     for field in fields(stage):
         value = getattr(stage, field.name)
-        if value is None:  # an optional part that the default does without
+        if value is None or field.name == "model_identity":  # an optional part, or one that loading adds
             continue
         if field.name not in stated:
             yield f"{type(stage).__name__}.{field.name}"

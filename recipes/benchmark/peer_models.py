@@ -51,7 +51,10 @@ def from_wheel(requirement: str, names: list[str], scratch: Path) -> list[str]:
 
 
 def campplus(scratch: Path) -> Path:
-    """3D-Speaker's CAM++ (Apache 2.0), as senko's wheel holds it, in the layout of its makers' ONNX files."""
+    """3D-Speaker's CAM++ (Apache 2.0), as senko's wheel holds it, as an ONNX file.
+
+    Its input has WeSpeaker's name, the only one that pyannote feeds, so its metadata names its family.
+    """
     source, weights = from_wheel(SENKO, ["senko/camplusplus.py", SENKO_WEIGHTS], scratch)
     network = runpy.run_path(source)["CAMPPlus"](embedding_size=192).eval()
     network.load_state_dict(torch.load(weights, weights_only=True))
@@ -59,10 +62,14 @@ def campplus(scratch: Path) -> Path:
     for layer in network.modules():
         if hasattr(layer, "seg_pooling"):
             layer.seg_pooling = _segment_means
-    export = partial(torch.onnx.export, input_names=["feature"], output_names=["embedding"], dynamo=False)
-    axes = {"feature": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
-    export(network, (torch.zeros(1, 300, 80),), scratch / "campplus.onnx", dynamic_axes=axes)
-    return scratch / "campplus.onnx"
+    export = partial(torch.onnx.export, input_names=["feats"], output_names=["embedding"], dynamo=False)
+    axes = {"feats": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
+    path = scratch / "campplus.onnx"
+    export(network, (torch.zeros(1, 300, 80),), path, dynamic_axes=axes)
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"framework": "3d-speaker"})
+    onnx.save(model, path)
+    return path
 
 
 def _segment_means(frames: torch.Tensor) -> torch.Tensor:

@@ -64,12 +64,16 @@ def systems_of(hparams: Hparams) -> dict[str, Diarizer]:
 
 
 def timed(
-    diarizer: Diarizer, samples: Floats, regions: list[Region], count: SpeakerCount
+    diarizer: Diarizer, samples: Floats, regions: list[Region], count: SpeakerCount, overlap: bool
 ) -> tuple[Sequence[Turn], Seconds]:
-    """The turns, and the CPU time that it took from decoded samples to those."""
+    """The turns, and the CPU time that it took from decoded samples to those.
+
+    Second speakers count only if `overlap` is scored, since few of the systems label any.
+    """
     began = time.process_time()
     with open_audio(samples, WIDE_RATE) as audio:
-        turns = diarizer(audio, "audio", count, regions).turns
+        result = diarizer(audio, "audio", count, regions)
+    turns = result.turns if overlap else result.exclusive_turns
     return turns, time.process_time() - began
 
 
@@ -105,8 +109,8 @@ def main() -> None:
         duration += len(samples) / WIDE_RATE
         for name, system in systems.items():
             if item is items[0]:
-                timed(system, samples[: WARM_UP * WIDE_RATE], regions, count)
-            turns, seconds = timed(system, samples, regions, count)
+                timed(system, samples[: WARM_UP * WIDE_RATE], regions, count, hparams["score_overlap"])
+            turns, seconds = timed(system, samples, regions, count, hparams["score_overlap"])
             errors[name].append(item.score(turns, hparams["collar"], hparams["score_overlap"]))
             spent[name] += seconds
 

@@ -53,13 +53,16 @@ class Case:
     people: int
 
     def error_rows(self, rng: Generator) -> Rows:
-        """Of a few frames, as resegmentation left them."""
+        """Of a few right frames and a few wrong ones, after resegmentation, so that rare errors show too."""
         scored = np.flatnonzero(self.truth != NOBODY)
         labels, truth = gapless(self.labels[scored]), gapless(self.truth[scored])
         wrong = partners(contingency_matrix(labels, truth))[labels] != truth
-        picked = rng.permutation(len(scored))[:ROWS_PER_RESULT]
+        kinds = [rng.permutation(np.flatnonzero(wrong == answer)) for answer in (False, True)]
+        picked = np.concatenate([kind[: ROWS_PER_RESULT // 2] for kind in kinds])
+        is_wrong = wrong[picked].astype(int)
+        stands_for = np.bincount(wrong)[is_wrong] / np.bincount(is_wrong)[is_wrong]
+        importance = stands_for / np.sqrt(len(scored))  # a long recording must not drown out the short ones
         segments = np.repeat(np.arange(len(self.embeddings)), self.embeddings.segments.lengths)
-        importance = np.full(len(picked), len(scored) ** 0.25)
         return self.features.rows(segments[scored[picked]]), wrong[picked], importance
 
     def count_rows(self) -> Rows:

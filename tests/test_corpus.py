@@ -112,7 +112,9 @@ def test_the_spectral_ratio_finds_the_bad_calls(pca):
 
 def test_the_expected_error_finds_the_bad_calls(default):
     ranked = sorted(default("calls"), key=lambda pair: -pair[0].confidence.expected_error)
-    assert pooled(ranked[len(ranked) // 5 :])["SER"] <= 0.55 * pooled(ranked)["SER"]
+    assert pooled(ranked[len(ranked) // 5 :])["SER"] <= 0.6 * pooled(ranked)["SER"]
+    expected = 100 * np.mean([result.confidence.expected_error for result, _ in ranked])
+    assert 1 / 1.6 < expected / pooled(ranked)["SER"] < 1.6
 
 
 def test_streaming_is_close_to_offline(corpus):

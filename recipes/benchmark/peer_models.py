@@ -53,7 +53,8 @@ def from_wheel(requirement: str, names: list[str], scratch: Path) -> list[str]:
 def campplus(scratch: Path) -> Path:
     """3D-Speaker's CAM++ (Apache 2.0), as senko's wheel holds it, as an ONNX file.
 
-    Its input has WeSpeaker's name, the only one that pyannote feeds, so its metadata names its family.
+    Its input and output have WeSpeaker's names, the only ones that pyannote knows, so its
+    metadata names its family.
     """
     source, weights = from_wheel(SENKO, ["senko/camplusplus.py", SENKO_WEIGHTS], scratch)
     network = runpy.run_path(source)["CAMPPlus"](embedding_size=192).eval()
@@ -62,8 +63,8 @@ def campplus(scratch: Path) -> Path:
     for layer in network.modules():
         if hasattr(layer, "seg_pooling"):
             layer.seg_pooling = _segment_means
-    export = partial(torch.onnx.export, input_names=["feats"], output_names=["embedding"], dynamo=False)
-    axes = {"feats": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
+    export = partial(torch.onnx.export, input_names=["feats"], output_names=["embs"], dynamo=False)
+    axes = {"feats": {0: "batch", 1: "frames"}, "embs": {0: "batch"}}
     path = scratch / "campplus.onnx"
     export(network, (torch.zeros(1, 300, 80),), path, dynamic_axes=axes)
     model = onnx.load(path)

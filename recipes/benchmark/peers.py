@@ -90,7 +90,7 @@ def print_beside_senko(figures: dict[tuple[str, str], tuple[float, float]]) -> N
     for (system, name), (error, speed) in figures.items():
         if system != "senko":
             senko_error, senko_speed = figures["senko", name]
-            ratio = f"{error / senko_error:.2f}" if senko_error else "–"
+            ratio = f"{error / senko_error:.2f}" if senko_error > 0.005 else "–"
             cells = [system, name, f"{error:.2f}", f"{senko_error:.2f}", ratio, f"{speed / senko_speed:.1f}"]
             print(f"| {' | '.join(cells)} |")
 
